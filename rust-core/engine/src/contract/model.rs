@@ -1,0 +1,261 @@
+//! A contract as understood: validated, with defaults filled in and variables expanded.
+
+use std::collections::BTreeMap;
+
+use super::TypeSpec;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Contract {
+    /// The file's name as the user gave it, for messages.
+    pub file: String,
+    pub id: String,
+    pub version: String,
+    pub status: Option<String>,
+    pub inputs: Vec<Dataset>,
+    pub outputs: Vec<Dataset>,
+    pub rules: Vec<Rule>,
+    pub extensions: serde_json::Map<String, serde_json::Value>,
+}
+
+impl Contract {
+    /// The name that messages and events use: `id@version`.
+    pub fn label(&self) -> String {
+        format!("{}@{}", self.id, self.version)
+    }
+
+    pub fn owner(&self) -> Option<&str> {
+        self.extensions.get("owner")?.as_str()
+    }
+}
+
+/// A value with the line of the contract, counted from 1, that states it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Stated<T> {
+    pub value: T,
+    pub line: u32,
+}
+
+/// An input or an output. The last three fields are always empty on an input.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Dataset {
+    pub line: u32,
+    pub name: String,
+    /// May hold credentials: show it only through [`crate::location::redact`].
+    pub location: Stated<String>,
+    pub description: Option<String>,
+    /// In lower case.
+    pub format: Option<Stated<String>>,
+    pub kind: Option<DatasetKind>,
+    /// Empty when the contract says nothing of the columns.
+    pub fields: Vec<Field>,
+    pub csv: BTreeMap<CsvOption, Stated<String>>,
+    pub catalog: Option<Stated<Catalog>>,
+    pub save_mode: Option<Stated<SaveMode>>,
+    pub partition_overwrite_mode: Option<Stated<PartitionOverwriteMode>>,
+    /// Names of declared inputs.
+    pub derived_from: Option<Stated<Vec<String>>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DatasetKind {
+    DataAsset,
+    Source,
+    Control,
+}
+
+/// A CSV option. The value of `Header` is `true` or `false`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CsvOption {
+    Delimiter,
+    Header,
+    Encoding,
+    Quote,
+    Escape,
+    NullValue,
+    DateFormat,
+    TimestampFormat,
+}
+
+impl CsvOption {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Delimiter => "delimiter",
+            Self::Header => "header",
+            Self::Encoding => "encoding",
+            Self::Quote => "quote",
+            Self::Escape => "escape",
+            Self::NullValue => "nullValue",
+            Self::DateFormat => "dateFormat",
+            Self::TimestampFormat => "timestampFormat",
+        }
+    }
+}
+
+/// How a dataset has to be registered in a catalog.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+pub struct Catalog {
+    /// Whether the job must reach the dataset as a table. The other keys bind whenever it does.
+    pub required: bool,
+    /// In lower case.
+    pub technology: Option<String>,
+    pub catalog_name: Option<String>,
+    /// Its levels, joined by dots.
+    pub namespace: Option<String>,
+    pub table: Option<String>,
+    pub location: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SaveMode {
+    Append,
+    Overwrite,
+    Ignore,
+    Error,
+}
+
+impl SaveMode {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Append => "append",
+            Self::Overwrite => "overwrite",
+            Self::Ignore => "ignore",
+            Self::Error => "error",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PartitionOverwriteMode {
+    Static,
+    Dynamic,
+}
+
+impl PartitionOverwriteMode {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Static => "static",
+            Self::Dynamic => "dynamic",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Field {
+    pub line: u32,
+    pub name: String,
+    pub type_spec: TypeSpec,
+    pub description: Option<String>,
+    pub required: bool,
+    pub nullable: bool,
+    /// The fields of a struct, or of the structs in an array.
+    pub properties: Vec<Field>,
+    /// `None` leaves it open. A `partitionKeyPosition` of 1 or more makes it `Some(true)`.
+    pub partitioned: Option<bool>,
+    pub partition_key_position: Option<u32>,
+    pub sensitivity_tags: Vec<String>,
+    pub constraints: Vec<Stated<Constraint>>,
+}
+
+/// A number, text or truth value in a constraint, kept as it was written.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Scalar {
+    Number(String),
+    Text(String),
+    Bool(bool),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Bounds<T> {
+    pub gte: Option<T>,
+    pub gt: Option<T>,
+    pub lte: Option<T>,
+    pub lt: Option<T>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Constraint {
+    Equals(Scalar),
+    OneOf(Vec<Scalar>),
+    Range(Bounds<Scalar>),
+    /// `exact` sets both.
+    Length {
+        min: Option<u64>,
+        max: Option<u64>,
+    },
+    /// The bounds name sibling fields.
+    FieldRange(Bounds<String>),
+    Pattern(String),
+}
+
+impl Constraint {
+    pub fn keyword(&self) -> &'static str {
+        match self {
+            Self::Equals(_) => "equals",
+            Self::OneOf(_) => "oneOf",
+            Self::Range(_) => "range",
+            Self::Length { .. } => "length",
+            Self::FieldRange(_) => "fieldRange",
+            Self::Pattern(_) => "pattern",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Rule {
+    pub line: u32,
+    pub kind: RuleKind,
+    /// Names of declared outputs; `None` binds them all.
+    pub outputs: Option<Vec<String>>,
+}
+
+impl Rule {
+    pub fn binds(&self, output: &Dataset) -> bool {
+        self.outputs.as_ref().is_none_or(|names| names.contains(&output.name))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum RuleKind {
+    MergeCondition {
+        columns: Vec<String>,
+    },
+    ForbidUnconditionalDelete,
+    AllowedUpdateColumns {
+        columns: Vec<String>,
+    },
+    ForbidCrossJoin,
+    RequiredGroupBy {
+        columns: Vec<String>,
+    },
+    RequiredJoinColumns {
+        columns: Vec<String>,
+    },
+    RequiredFilterColumns {
+        columns: Vec<String>,
+    },
+    ForbidSensitiveFlow {
+        tags: Vec<String>,
+        allow_through: Vec<String>,
+    },
+    /// `compatibility`, or a type that starts with `x-`: kept and not enforced.
+    Unenforced {
+        keyword: String,
+        settings: serde_json::Map<String, serde_json::Value>,
+    },
+}
+
+impl RuleKind {
+    pub fn keyword(&self) -> &str {
+        match self {
+            Self::MergeCondition { .. } => "merge_condition",
+            Self::ForbidUnconditionalDelete => "forbid_unconditional_delete",
+            Self::AllowedUpdateColumns { .. } => "allowed_update_columns",
+            Self::ForbidCrossJoin => "forbid_cross_join",
+            Self::RequiredGroupBy { .. } => "required_group_by",
+            Self::RequiredJoinColumns { .. } => "required_join_columns",
+            Self::RequiredFilterColumns { .. } => "required_filter_columns",
+            Self::ForbidSensitiveFlow { .. } => "forbid_sensitive_flow",
+            Self::Unenforced { keyword, .. } => keyword,
+        }
+    }
+}

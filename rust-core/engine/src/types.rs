@@ -1,0 +1,126 @@
+//! The types of the data that an engine reads and writes.
+
+use std::fmt;
+use std::sync::Arc;
+
+/// How deep a type may nest. Code recurses on types, so whoever builds one keeps within this.
+pub const MAX_TYPE_DEPTH: usize = 64;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum DataType {
+    String,
+    Varchar(u32),
+    Char(u32),
+    Byte,
+    Short,
+    Integer,
+    Long,
+    Float,
+    Double,
+    Decimal {
+        precision: u32,
+        scale: i32,
+    },
+    Boolean,
+    Date,
+    Timestamp,
+    TimestampNtz,
+    Time {
+        precision: u32,
+    },
+    Binary,
+    Json,
+    Geography,
+    /// Holds the engine's name for the range of units, such as `day to second`, or nothing.
+    Interval(String),
+    Variant,
+    Array(Arc<DataType>),
+    Map(Arc<DataType>, Arc<DataType>),
+    Struct(Arc<[Column]>),
+    /// A type that contracts have no word for, under the engine's name. It satisfies no declared type.
+    Unknown(String),
+}
+
+/// A column of a dataset, or a field of a struct.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Column {
+    pub name: String,
+    pub data_type: DataType,
+    pub nullable: bool,
+}
+
+impl DataType {
+    /// The fields of a struct, or of the structs in an array: what a contract's `properties` describe.
+    pub fn properties(&self) -> Option<&[Column]> {
+        match self {
+            Self::Struct(fields) => Some(fields),
+            Self::Array(element) => element.properties(),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for DataType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::String => f.write_str("string"),
+            Self::Varchar(length) => write!(f, "varchar({length})"),
+            Self::Char(length) => write!(f, "char({length})"),
+            Self::Byte => f.write_str("byte"),
+            Self::Short => f.write_str("short"),
+            Self::Integer => f.write_str("integer"),
+            Self::Long => f.write_str("long"),
+            Self::Float => f.write_str("float"),
+            Self::Double => f.write_str("double"),
+            Self::Decimal { precision, scale } => write!(f, "decimal({precision},{scale})"),
+            Self::Boolean => f.write_str("boolean"),
+            Self::Date => f.write_str("date"),
+            Self::Timestamp => f.write_str("timestamp"),
+            Self::TimestampNtz => f.write_str("timestamp_ntz"),
+            Self::Time { precision } => write!(f, "time({precision})"),
+            Self::Binary => f.write_str("binary"),
+            Self::Json => f.write_str("json"),
+            Self::Geography => f.write_str("geography"),
+            Self::Interval(units) if units.is_empty() => f.write_str("interval"),
+            Self::Interval(units) => write!(f, "interval {units}"),
+            Self::Variant => f.write_str("variant"),
+            Self::Array(element) => write!(f, "array<{element}>"),
+            Self::Map(key, value) => write!(f, "map<{key},{value}>"),
+            Self::Struct(fields) => {
+                f.write_str("struct<")?;
+                for (index, field) in fields.iter().enumerate() {
+                    let comma = if index == 0 { "" } else { "," };
+                    write!(f, "{comma}{}:{}", field.name, field.data_type)?;
+                }
+                f.write_str(">")
+            }
+            Self::Unknown(name) => f.write_str(name),
+        }
+    }
+}
+
+/// Whether two column names that differ only in case are the same name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum NameCase {
+    Sensitive,
+    #[default]
+    Insensitive,
+}
+
+impl NameCase {
+    pub fn same(self, a: &str, b: &str) -> bool {
+        match self {
+            Self::Sensitive => a == b,
+            Self::Insensitive if a.is_ascii() && b.is_ascii() => a.eq_ignore_ascii_case(b),
+            Self::Insensitive => a.to_lowercase() == b.to_lowercase(),
+        }
+    }
+
+    /// A key that is equal for exactly the names that are the same.
+    pub fn key(self, name: &str) -> String {
+        match self {
+            Self::Sensitive => name.to_owned(),
+            Self::Insensitive => name.to_lowercase(),
+        }
+    }
+}
