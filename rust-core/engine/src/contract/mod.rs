@@ -1,7 +1,66 @@
 //! Data contracts: what they hold, and how a file becomes one.
+//!
+//! Bytes are decoded (`source`), loaded as a tree (`yaml`) and validated into the model (`parse`).
 
+mod diagnostic;
+mod excerpt;
+mod literal;
 mod model;
+mod parse;
+mod secrets;
+mod source;
 mod type_spec;
+mod wording;
+mod write;
+mod yaml;
 
+pub use diagnostic::{Code, Diagnostic, Severity};
 pub use model::*;
-pub use type_spec::TypeSpec;
+pub use source::MAX_FILE_BYTES;
+pub use type_spec::{TypeError, TypeSpec};
+
+use diagnostic::Problems;
+use source::Source;
+
+/// What came of reading one contract file.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Reading {
+    /// The file's name as the user gave it.
+    pub file: String,
+    /// `None` if any diagnostic is an error.
+    pub contract: Option<Contract>,
+    /// In the order of the file.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Reading {
+    /// Every diagnostic, underlined at its line and followed by an empty one.
+    pub fn render(&self, colour: bool) -> String {
+        self.diagnostics.iter().map(|it| excerpt::render(it, &self.file, colour) + "\n\n").collect()
+    }
+}
+
+/// Reads a contract in YAML or JSON. `env` gives the variables that its locations name.
+pub fn read(file: &str, bytes: &[u8], env: &dyn Fn(&str) -> Option<String>) -> Reading {
+    let mut problems = Problems::default();
+    let (source, undecodable) = Source::decode(bytes);
+    let (root, scalars) = match undecodable {
+        Some(problem) => {
+            problems.add(problem);
+            (None, Vec::new())
+        }
+        None => {
+            let document = yaml::load(&source, &mut problems);
+            (document.root, document.scalars)
+        }
+    };
+    let contract = root
+        .and_then(|root| parse::contract(file, &root, &source, env, &mut problems))
+        .filter(|_| !problems.has_errors());
+    let diagnostics = if problems.is_empty() {
+        Vec::new()
+    } else {
+        problems.into_diagnostics(&source, &secrets::hidden_spans(&source, &scalars))
+    };
+    Reading { file: file.to_owned(), contract, diagnostics }
+}

@@ -15,6 +15,9 @@ pub struct Contract {
     pub outputs: Vec<Dataset>,
     pub rules: Vec<Rule>,
     pub extensions: serde_json::Map<String, serde_json::Value>,
+    /// The `x-` keys below the top level, by the JSON pointer of the mapping that has them, such
+    /// as `/outputs/0/schema/fields/2`.
+    pub custom_keys: BTreeMap<String, serde_json::Map<String, serde_json::Value>>,
 }
 
 impl Contract {
@@ -24,7 +27,7 @@ impl Contract {
     }
 
     pub fn owner(&self) -> Option<&str> {
-        self.extensions.get("owner")?.as_str()
+        self.extensions.iter().find(|(key, _)| key.eq_ignore_ascii_case("owner"))?.1.as_str()
     }
 }
 
@@ -61,6 +64,16 @@ pub enum DatasetKind {
     DataAsset,
     Source,
     Control,
+}
+
+impl DatasetKind {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::DataAsset => "DATA_ASSET",
+            Self::Source => "SOURCE",
+            Self::Control => "CONTROL",
+        }
+    }
 }
 
 /// A CSV option. The value of `Header` is `true` or `false`.
@@ -159,6 +172,7 @@ pub struct Field {
 /// A number, text or truth value in a constraint, kept as it was written.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Scalar {
+    /// A JSON number with every digit that was written.
     Number(String),
     Text(String),
     Bool(bool),
