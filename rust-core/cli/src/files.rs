@@ -1,0 +1,66 @@
+//! Finds contract files and reads them.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use invaract_engine::contract::{self, MAX_FILE_BYTES, Reading};
+use walkdir::{DirEntry, WalkDir};
+
+#[derive(Debug, thiserror::Error)]
+pub enum FileError {
+    #[error("cannot read {}: {cause}", path.display())]
+    Unreadable { path: PathBuf, cause: io::Error },
+    #[error("cannot search a folder: {0}")]
+    Search(#[from] walkdir::Error),
+    #[error("there is no .yaml, .yml or .json file in {}", .0.display())]
+    NoContracts(PathBuf),
+}
+
+/// `path` itself, or if it is a folder, the contract files below it in the order of their names.
+pub fn find_contracts(path: &Path) -> Vec<Result<PathBuf, FileError>> {
+    if !path.is_dir() {
+        return vec![Ok(path.to_owned())];
+    }
+    let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    let found: Vec<_> = walk
+        .filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.path()))
+        .filter(|entry| entry.as_ref().map_or_else(could_hide_a_contract, is_contract))
+        .map(|entry| Ok(entry?.into_path()))
+        .collect();
+    if found.is_empty() { vec![Err(FileError::NoContracts(path.to_owned()))] } else { found }
+}
+
+pub fn read_contract(path: &Path) -> Result<Reading, FileError> {
+    let mut bytes = Vec::new();
+    // One byte past the limit is enough for the engine to refuse the file.
+    File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|cause| FileError::Unreadable { path: path.to_owned(), cause })?;
+    Ok(contract::read(&path.to_string_lossy(), &bytes, &|name| std::env::var(name).ok()))
+}
+
+/// Such as `.github`, an editor's lock file, or the second copy in a Kubernetes volume's `..data`.
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
+fn is_contract(entry: &DirEntry) -> bool {
+    entry.file_type().is_file() && has_contract_extension(entry.path())
+}
+
+fn has_contract_extension(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+/// A link back up the tree holds nothing new, and a dangling link matters only by its name.
+fn could_hide_a_contract(error: &walkdir::Error) -> bool {
+    match error.io_error().map(io::Error::kind) {
+        None => false,
+        Some(io::ErrorKind::NotFound) => {
+            error.path().is_none_or(|path| has_contract_extension(path) && !is_hidden(path))
+        }
+        Some(_) => true,
+    }
+}
