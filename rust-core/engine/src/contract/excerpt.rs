@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::diagnostic::{Diagnostic, Severity};
 use super::secrets::MASK;
@@ -62,16 +62,16 @@ pub(super) fn render(diagnostic: &Diagnostic, file: &str, colour: bool) -> Strin
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
     };
-    // The place is given apart from the snippet, whose columns move when it is cut or masked.
-    let origin = Origin::path(file).line(*line as usize).char_column(*column as usize);
-    let snippet = (!excerpt.text.is_empty()).then(|| {
-        Snippet::source(&excerpt.text)
-            .line_start(*line as usize)
-            .annotation(AnnotationKind::Primary.span(excerpt.underline.clone()))
-    });
+    let snippet = Snippet::source(&excerpt.text)
+        .path(file)
+        .line_start(*line as usize)
+        .annotation(AnnotationKind::Primary.span(excerpt.underline.clone()));
     let report = Group::with_title(level.primary_title(message).id(code.as_str()))
-        .element(origin)
-        .elements(snippet)
+        .element(snippet)
         .elements(help.iter().map(|help| Level::HELP.message(help)));
-    if colour { Renderer::styled() } else { Renderer::plain() }.render(&[report])
+    let rendered = if colour { Renderer::styled() } else { Renderer::plain() }.render(&[report]);
+    // The renderer counts the column in the excerpt, which may have been cut or masked.
+    let before = excerpt.text.get(..excerpt.underline.start).unwrap_or_default();
+    let counted = format!("{file}:{line}:{}", before.chars().count() + 1);
+    rendered.replacen(&counted, &format!("{file}:{line}:{column}"), 1)
 }

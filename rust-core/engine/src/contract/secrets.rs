@@ -14,10 +14,11 @@ pub(super) const MASK: &str = "***";
 
 /// A parameter whose name holds one of these carries a credential.
 const SECRET_WORDS: &[&str] = &[
-    "pass",
+    "passw",
+    "passphrase",
+    "passcode",
     "pwd",
     "secret",
-    "token",
     "credential",
     "signature",
     "accesskey",
@@ -112,5 +113,7 @@ fn after_secret_name(text: &str, separator: char) -> Option<usize> {
 
 fn is_secret_name(name: &str) -> bool {
     let letters = name.to_ascii_lowercase().replace(['_', '-', '.'], "");
-    SECRET_WORDS.iter().any(|word| letters.contains(word))
+    // These two also start harmless names, such as `passenger_count`.
+    ["pass", "token"].iter().any(|word| letters.ends_with(word))
+        || SECRET_WORDS.iter().any(|word| letters.contains(word))
 }

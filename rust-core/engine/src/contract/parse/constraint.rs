@@ -197,6 +197,14 @@ impl Reader<'_> {
             return self.fail(problem.help("put it in single quotes"));
         }
         let regex = self.exact_text(node)?;
+        if regex.ends_with('\n') {
+            let problem = Problem::warning(
+                Code::InvalidConstraint,
+                node.span,
+                "this regex ends in a line break",
+            );
+            self.report(problem.help("start a block with `|-`, not `|`, or use single quotes"));
+        }
         match java_regex::check(&regex) {
             Ok(()) => Some(Constraint::Pattern(regex)),
             Err(reason) => self.fail(invalid(node, format!("this is not a Java regex: {reason}"))),

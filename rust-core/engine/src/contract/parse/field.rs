@@ -7,6 +7,7 @@ use super::constraint::Subject;
 use super::dataset::Side;
 use super::keys::Keys;
 use super::names::Names;
+use super::values::whole_number;
 use crate::contract::diagnostic::{Code, Problem};
 use crate::contract::model::Field;
 use crate::contract::secrets::conceal;
@@ -214,10 +215,10 @@ impl Reader<'_> {
 
     fn partition_position(&mut self, node: &Node) -> Option<u32> {
         // ODCS, where the key comes from, writes -1 for a field that is no partition key.
-        if node.text() == Some("-1") {
+        if whole_number(node) == Some(-1) {
             return None;
         }
-        let position = node.text().and_then(|it| it.trim().parse().ok()).filter(|it| *it > 0);
+        let position = whole_number(node).filter(|it| *it > 0);
         position.or_else(|| self.mismatch(node, "a position, counted from 1"))
     }
 }

@@ -165,8 +165,11 @@ impl Reader<'_> {
         at: &str,
         mut read: impl FnMut(&mut Self, &Node, &str) -> Option<T>,
     ) -> Option<Vec<T>> {
-        let items = self.list(node, expected)?.iter().enumerate();
-        Some(items.filter_map(|(index, item)| read(self, item, &format!("{at}/{index}"))).collect())
+        let mut all = Vec::new();
+        for (index, item) in self.list(node, expected)?.iter().enumerate() {
+            all.extend(read(self, item, &format!("{at}/{index}")));
+        }
+        Some(all)
     }
 
     fn stated<T>(&self, node: &Node, value: T) -> Stated<T> {

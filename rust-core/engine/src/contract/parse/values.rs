@@ -1,5 +1,7 @@
 //! Reads a node as the kind of value that its key takes.
 
+use std::str::FromStr;
+
 use serde_json::{Map, Value as Json};
 
 use super::Reader;
@@ -92,8 +94,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn count(&mut self, node: &Node) -> Option<u64> {
-        let count = node.text().and_then(|text| text.trim().parse().ok());
-        count.or_else(|| self.mismatch(node, "a whole number of 0 or more"))
+        whole_number(node).or_else(|| self.mismatch(node, "a whole number of 0 or more"))
     }
 
     /// One of `choices`, in any case.
@@ -111,6 +112,12 @@ impl Reader<'_> {
             self.fail(Problem::error(Code::InvalidValue, node.span, message).maybe_help(help))
         })
     }
+}
+
+/// Tools that hold every number as a float write 5 as `5.0`.
+pub(super) fn whole_number<T: FromStr>(node: &Node) -> Option<T> {
+    let text = node.text()?.trim();
+    text.strip_suffix(".0").unwrap_or(text).parse().ok()
 }
 
 pub(super) fn kept_entries<'n>(entries: impl IntoIterator<Item = &'n Entry>) -> Map<String, Json> {

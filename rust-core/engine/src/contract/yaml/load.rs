@@ -11,7 +11,7 @@ use crate::contract::source::{Source, Span};
 use crate::contract::wording::quoted;
 
 // All three count what aliases expand to, so code that walks the tree may copy and recurse freely.
-pub(super) const MAX_DEPTH: usize = 100;
+pub(super) const MAX_DEPTH: usize = 64;
 const MAX_VALUES: usize = 2_000_000;
 const MAX_TEXT_BYTES: usize = 64 << 20;
 
@@ -187,8 +187,9 @@ impl Loader<'_> {
                 self.problems.add(problem.help("put text that starts with `{` or `[` in quotes"));
                 continue;
             };
-            // The parser places a blank at whatever follows it, which may be lines away.
-            let span = if value.is_blank() { key.span } else { value.span };
+            // The parser places an empty value at whatever follows it, which may be lines away.
+            let is_empty = value.is_blank() || value.span.start == value.span.end;
+            let span = if is_empty { key.span } else { value.span };
             let mut value = Node { span, ..value.clone() };
             if is_flow && name.eq_ignore_ascii_case("type") {
                 pairs = self.rejoin_type(&mut value, pairs);
