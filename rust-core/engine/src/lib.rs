@@ -1,10 +1,25 @@
 //! Checks the plan of a data pipeline against a data contract.
 //!
+//! A shim's description of a plan enters at [`service`]. [`spark`] translates it to the [`ir`], and
+//! the [`gate`] has the [`checks`] judge that, with facts from [`analysis`].
+//!
 //! The crate does no I/O: callers hand it file contents, the environment and plans.
 
 #![forbid(unsafe_code)]
 
+pub mod analysis;
+pub mod checks;
 pub mod contract;
+pub mod gate;
+pub mod history;
+pub mod ir;
 pub mod location;
+pub mod render;
+pub mod service;
+pub mod settings;
+pub mod spark;
 pub mod suggest;
+pub mod territory;
 pub mod types;
+pub mod verdict;
+pub mod violation_type;

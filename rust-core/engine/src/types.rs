@@ -58,6 +58,68 @@ impl DataType {
             _ => None,
         }
     }
+
+    /// The width of a type of whole numbers.
+    pub fn whole_bits(&self) -> Option<u32> {
+        match self {
+            Self::Byte => Some(8),
+            Self::Short => Some(16),
+            Self::Integer => Some(32),
+            Self::Long => Some(64),
+            _ => None,
+        }
+    }
+
+    /// How many digits an exact number can have before its point.
+    pub fn whole_digits(&self) -> Option<i64> {
+        match self {
+            Self::Decimal { precision, scale } => Some(i64::from(*precision) - i64::from(*scale)),
+            _ => self.whole_bits().map(|bits| i64::from((1_u128 << (bits - 1)).ilog10()) + 1),
+        }
+    }
+
+    /// How many digits an exact number has after its point.
+    pub fn scale(&self) -> Option<i32> {
+        match self {
+            Self::Decimal { scale, .. } => Some(*scale),
+            _ => self.whole_bits().map(|_| 0),
+        }
+    }
+
+    pub fn is_text(&self) -> bool {
+        matches!(self, Self::String | Self::Varchar(_) | Self::Char(_))
+    }
+
+    /// Whether every value of this type is the same value in `other`.
+    pub fn fits_in(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Float, Self::Double) => true,
+            (_, Self::Double) if self.whole_bits().is_some_and(|bits| bits <= 32) => true,
+            (_, Self::Decimal { .. }) if self.scale().is_some() => {
+                self.scale() <= other.scale() && self.whole_digits() <= other.whole_digits()
+            }
+            (_, Self::String) if self.is_text() => true,
+            _ => match (self.whole_bits(), other.whole_bits()) {
+                (Some(own), Some(theirs)) => own <= theirs,
+                _ => self.to_string() == other.to_string(),
+            },
+        }
+    }
+
+    /// This type with every nested field allowed to be null.
+    pub fn all_nullable(&self) -> Self {
+        match self {
+            Self::Array(element) => Self::Array(Arc::new(element.all_nullable())),
+            Self::Struct(fields) => Self::Struct(fields.iter().map(Column::all_nullable).collect()),
+            _ => self.clone(),
+        }
+    }
+}
+
+impl Column {
+    pub fn all_nullable(&self) -> Self {
+        Self { name: self.name.clone(), data_type: self.data_type.all_nullable(), nullable: true }
+    }
 }
 
 impl fmt::Display for DataType {
@@ -114,6 +176,10 @@ impl NameCase {
             Self::Insensitive if a.is_ascii() && b.is_ascii() => a.eq_ignore_ascii_case(b),
             Self::Insensitive => a.to_lowercase() == b.to_lowercase(),
         }
+    }
+
+    pub fn find<'a>(self, columns: &'a [Column], name: &str) -> Option<&'a Column> {
+        columns.iter().find(|column| self.same(&column.name, name))
     }
 
     /// A key that is equal for exactly the names that are the same.

@@ -40,6 +40,12 @@ impl Reading {
     }
 }
 
+/// Decodes a text file as a contract's is decoded, with `\n` for every kind of line end.
+pub fn decode_text(bytes: &[u8]) -> Option<String> {
+    let (source, undecodable) = Source::decode(bytes);
+    undecodable.is_none().then(|| source.text().to_owned())
+}
+
 /// Reads a contract in YAML or JSON. `env` gives the variables that its locations name.
 pub fn read(file: &str, bytes: &[u8], env: &dyn Fn(&str) -> Option<String>) -> Reading {
     let mut problems = Problems::default();

@@ -1,0 +1,9 @@
+//! Facts proved from the IR. Each analysis answers "cannot tell" for whatever it does not know.
+
+pub mod anti_join;
+pub mod changed_columns;
+pub mod constant;
+pub mod equalities;
+pub mod non_null;
+pub mod tautology;
+pub mod term;

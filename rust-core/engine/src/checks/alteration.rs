@@ -1,0 +1,52 @@
+//! ALTER TABLE on columns.
+
+use super::{Context, Judgement, schema, unverifiable};
+use crate::history::Effect;
+use crate::ir::{Alteration, Api};
+use crate::territory::Placement;
+use crate::types::{Column, NameCase};
+use crate::verdict::Findings;
+
+pub fn check(cx: &Context<'_>, alteration: &Alteration, out: &mut Judgement) {
+    let Alteration { target, before, after } = alteration;
+    let only_adds = keeps_all(before, after, cx.case);
+    match cx.survey.place(target) {
+        // Faults that the table already has do not count, or it could not be mended a column at a time.
+        Placement::Output(output) => {
+            let [old, mut new] = [before, after].map(|columns| {
+                let mut findings = Findings::default();
+                schema::check(cx, output.declared, columns, target, Api::Sql, &mut findings);
+                findings.violations
+            });
+            new.retain(|violation| !old.contains(violation));
+            for violation in &mut new {
+                violation.remediation =
+                    "Leave the column as the contract declares it, or change the contract first."
+                        .to_owned();
+            }
+            out.findings.violations.extend(new);
+        }
+        _ if only_adds => {}
+        placement => unverifiable::unless_free(
+            cx,
+            &placement,
+            target,
+            &format!("ALTER TABLE drops, renames or retypes a column of {target}"),
+            out,
+        ),
+    }
+    if !only_adds {
+        out.effects.push(Effect::Disturbed(target.clone()));
+    }
+}
+
+fn keeps_all(before: &[Column], after: &[Column], case: NameCase) -> bool {
+    before.iter().all(|old| {
+        case.find(after, &old.name).is_some_and(|new| {
+            match old.data_type.properties().zip(new.data_type.properties()) {
+                Some((old, new)) => keeps_all(old, new, case),
+                None => old.data_type.fits_in(&new.data_type),
+            }
+        })
+    })
+}

@@ -1,0 +1,99 @@
+//! `catalog`: that a dataset is reached as a table, and as which.
+
+use super::{Context, list, title};
+use crate::ir::Dataset;
+use crate::location::{self, Pattern, Reach, TableDefaults};
+use crate::territory::Declared;
+use crate::verdict::{Findings, Violation};
+use crate::violation_type::ViolationType;
+
+pub fn check(cx: &Context<'_>, declared: &Declared, actual: &Dataset, findings: &mut Findings) {
+    let Some(stated) = &declared.dataset.catalog else { return };
+    let (wanted, side) = (&stated.value, declared.side);
+    let Some(table) = &actual.table else {
+        if wanted.required {
+            let kind = side.pick(
+                ViolationType::MissingInputCatalogRegistration,
+                ViolationType::MissingOutputCatalogRegistration,
+            );
+            let message = format!(
+                "{} must be {} as a table in a catalog",
+                title(declared),
+                side.pick("read", "written")
+            );
+            let fix = side.pick(
+                "Read it with spark.table(...).",
+                "Write it with saveAsTable, insertInto or INSERT.",
+            );
+            findings.add(
+                Violation::new(kind, message, fix)
+                    .location(actual)
+                    .compare("a catalog table", actual)
+                    .line(stated.line),
+            );
+        }
+        return;
+    };
+    let mut mismatch = |key: &str, expected: &str, found: String| {
+        let kind =
+            side.pick(ViolationType::InputCatalogMismatch, ViolationType::OutputCatalogMismatch);
+        let message = format!(
+            "{} is the table {table}, whose `{key}` is not the declared one",
+            title(declared)
+        );
+        let fix = "Use the table that the contract's `catalog` block names, or correct the block.";
+        findings.add(
+            Violation::new(kind, message, fix)
+                .location(table)
+                .compare(expected, found)
+                .line(stated.line),
+        );
+    };
+    let names = [
+        ("catalogName", &wanted.catalog_name, table.catalog.clone()),
+        ("namespace", &wanted.namespace, table.namespace.join(".")),
+        ("table", &wanted.table, table.name.clone()),
+    ];
+    for (key, expected, found) in names {
+        if let Some(expected) =
+            expected.as_ref().filter(|expected| expected.to_lowercase() != found.to_lowercase())
+        {
+            mismatch(key, expected, found);
+        }
+    }
+    if let Some(expected) = &wanted.technology {
+        let mut found = cx.survey.catalogs.technologies(&table.catalog);
+        // A table format keeps a catalog of its own inside the session's.
+        found.extend(
+            actual
+                .formats
+                .iter()
+                .filter(|format| ["delta", "iceberg", "hudi"].contains(&format.as_str()))
+                .cloned(),
+        );
+        found.dedup();
+        if !found.contains(expected) {
+            mismatch("technology", expected, list(found));
+        }
+    }
+    if let Some(expected) = &wanted.location {
+        let base = &cx.survey.territory.base;
+        let pattern = Pattern::new(expected, base);
+        let is_folder = actual
+            .places
+            .iter()
+            .any(|place| pattern.reach(place, &TableDefaults::default()) == Some(Reach::Within(0)));
+        let addresses = || cx.survey.catalogs.addresses(&table.catalog);
+        let same = |address: &String| {
+            base.resolve(&location::redact(address)) == base.resolve(&location::redact(expected))
+        };
+        if !is_folder && !addresses().iter().any(same) {
+            let found = actual
+                .places
+                .iter()
+                .map(ToString::to_string)
+                .chain(addresses().into_iter().map(|it| location::redact(&it)));
+            mismatch("location", &pattern.to_string(), list(found));
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! `csv`: the options in force, compared by what they mean.
+
+use super::title;
+use crate::contract::CsvOption;
+use crate::ir::{Api, Dataset};
+use crate::territory::Declared;
+use crate::verdict::{Findings, Violation};
+use crate::violation_type::ViolationType;
+
+pub fn check(declared: &Declared, actual: &Dataset, api: Api, findings: &mut Findings) {
+    let kind = declared
+        .side
+        .pick(ViolationType::InputCsvOptionsMismatch, ViolationType::OutputCsvOptionsMismatch);
+    // The format's own violation says it better.
+    if actual.csv.is_empty()
+        && declared.dataset.format.as_ref().is_some_and(|format| format.value == "csv")
+        && !actual.has_format("csv")
+    {
+        return;
+    }
+    for (option, stated) in &declared.dataset.csv {
+        let found = actual.csv.get(option);
+        if found.is_some_and(|found| meaning(*option, found) == meaning(*option, &stated.value)) {
+            continue;
+        }
+        let (name, wanted) = (option.keyword(), format!("{:?}", stated.value));
+        let fix = match api {
+            Api::Sql => format!("Set OPTIONS ({name} {wanted}) on the table or directory."),
+            Api::DataFrame | Api::Stream => format!(
+                "Add .option(\"{name}\", {wanted}) to the {}.",
+                declared.side.pick("reader", "writer")
+            ),
+        };
+        let message = format!(
+            "{} is {} with another CSV `{name}`",
+            title(declared),
+            declared.side.pick("read", "written")
+        );
+        let found = found.map_or("no CSV options".to_owned(), |found| format!("{found:?}"));
+        findings.add(
+            Violation::new(kind, message, fix)
+                .location(actual)
+                .compare(wanted, found)
+                .line(stated.line),
+        );
+    }
+}
+
+fn meaning(option: CsvOption, value: &str) -> String {
+    match option {
+        CsvOption::Delimiter => [
+            ("\\t", "\t"),
+            ("\\r", "\r"),
+            ("\\f", "\x0c"),
+            ("\\b", "\x08"),
+            ("\\\"", "\""),
+            ("\\'", "'"),
+            ("\\u0000", "\0"),
+            ("\\\\", "\\"),
+        ]
+        .iter()
+        .fold(value.to_owned(), |text, (escape, character)| text.replace(escape, character)),
+        CsvOption::Header => value.to_lowercase(),
+        CsvOption::Encoding => match value.to_lowercase().replace(['-', '_'], "").as_str() {
+            "latin1" | "l1" => "iso88591".to_owned(),
+            "ascii" => "usascii".to_owned(),
+            name => name.replacen("cp12", "windows12", 1),
+        },
+        // Both mean that there is none.
+        CsvOption::Quote | CsvOption::Escape => value.replace('\0', ""),
+        CsvOption::NullValue | CsvOption::DateFormat | CsvOption::TimestampFormat => {
+            value.to_owned()
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Writes that go to no output, and folders whose removal would take a declared dataset with them.
+
+use super::{Context, Judgement, list, title};
+use crate::ir::{Dataset, Write};
+use crate::settings::UndeclaredOutputs;
+use crate::territory::{Placement, Side};
+use crate::verdict::{Findings, Violation};
+use crate::violation_type::ViolationType;
+
+/// Returns whether the write is refused.
+pub fn check(
+    cx: &Context<'_>,
+    write: &Write,
+    placement: &Placement<'_>,
+    out: &mut Judgement,
+) -> bool {
+    let target = &write.target;
+    let violation = match placement {
+        Placement::Output(_) | Placement::Scratch => return false,
+        Placement::Elsewhere if is_tolerated(cx, &format!("the write to {target}"), out) => {
+            return false;
+        }
+        Placement::Elsewhere => no_such_output(cx, target),
+        Placement::OffLimits(found) => {
+            let relation = if found.below.is_empty() { "is" } else { "lies inside" };
+            let fix = found.declared.side.pick(
+                "Write to a declared output. To write to this input too, also declare it under `outputs`.",
+                "Write to the output's own location, or to a `key=value` folder below it.",
+            );
+            let message = format!(
+                "{target} {relation} {}, and is not a declared output",
+                title(found.declared)
+            );
+            Violation { message, remediation: fix.to_owned(), ..no_such_output(cx, target) }
+                .line(found.declared.dataset.location.line)
+        }
+    };
+    out.findings.add(violation);
+    true
+}
+
+pub fn no_such_output(cx: &Context<'_>, target: &dyn std::fmt::Display) -> Violation {
+    let outputs = || cx.survey.territory.side(Side::Output);
+    let mut fix = "Write to a declared output, or declare this one. Temporary data belongs under the `scratch` setting.".to_owned();
+    if outputs().any(|output| output.pattern.is_relative_path()) {
+        fix += &format!(" Relative paths start at {}.", cx.survey.territory.base);
+    }
+    let violation = Violation::new(
+        ViolationType::OutputLocationMismatch,
+        format!("{target} is not a declared output"),
+        fix,
+    )
+    .location(target)
+    .compare(list(outputs().map(|output| &output.pattern)), target);
+    outputs()
+        .take(1)
+        .fold(violation, |violation, first| violation.line(first.dataset.location.line))
+}
+
+/// Applies `undeclaredOutputs` to something done at a place that the contract does not name.
+pub fn is_tolerated(cx: &Context<'_>, deed: &str, out: &mut Judgement) -> bool {
+    let log = match cx.settings.undeclared_outputs {
+        UndeclaredOutputs::Refuse => return false,
+        UndeclaredOutputs::Warn => &mut out.warnings,
+        UndeclaredOutputs::Allow => &mut out.notes,
+    };
+    log.push(format!("{deed} is not checked: the contract does not name that place, and `undeclaredOutputs` lets it through"));
+    true
+}
+
+/// `deed` deletes the folder of `target`.
+pub fn check_folder(cx: &Context<'_>, target: &Dataset, deed: &str, findings: &mut Findings) {
+    for buried in cx.survey.buried_in(target) {
+        let message =
+            format!("{deed} {target} would delete {}, which lies below it", title(buried));
+        let violation = Violation::new(
+            ViolationType::OutputLocationMismatch,
+            message,
+            "Use a folder that holds no declared dataset.",
+        );
+        let expected = format!("a folder that is not above {}", buried.pattern);
+        findings.add(
+            violation.location(target).compare(expected, target).line(buried.dataset.location.line),
+        );
+    }
+}

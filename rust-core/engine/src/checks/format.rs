@@ -1,0 +1,43 @@
+//! `format`.
+
+use super::title;
+use crate::ir::{Api, Dataset};
+use crate::territory::{Declared, Side};
+use crate::verdict::{Findings, Violation};
+use crate::violation_type::ViolationType;
+
+/// The format that any table in a catalog has.
+const TABLE: &str = "table";
+
+pub fn check(declared: &Declared, actual: &Dataset, api: Api, findings: &mut Findings) {
+    let Some(stated) = &declared.dataset.format else { return };
+    let format = stated.value.as_str();
+    if actual.has_format(format) || (format == TABLE && actual.table.is_some()) {
+        return;
+    }
+    let found = actual.formats.first().map_or("a format that cannot be told", String::as_str);
+    let fix = match (format, declared.side, api) {
+        (TABLE, Side::Input, _) => "Read it by its name, with spark.table(...).".to_owned(),
+        (TABLE, Side::Output, _) => "Write it by its name as a table.".to_owned(),
+        (_, Side::Input, _) => {
+            format!("Read it with .format(\"{format}\"), or correct the contract.")
+        }
+        (_, Side::Output, Api::Sql) => {
+            format!("Create the table or directory with USING {format}.")
+        }
+        (_, Side::Output, _) => format!("Write it with .format(\"{format}\")."),
+    };
+    let kind =
+        declared.side.pick(ViolationType::InputFormatMismatch, ViolationType::OutputFormatMismatch);
+    let message = format!(
+        "{} is {} as {found}, not {format}",
+        title(declared),
+        declared.side.pick("read", "written")
+    );
+    findings.add(
+        Violation::new(kind, message, fix)
+            .location(actual)
+            .compare(format, found)
+            .line(stated.line),
+    );
+}

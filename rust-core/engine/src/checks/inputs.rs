@@ -1,0 +1,197 @@
+//! Checks everything that a query reads, and works out where its rows came from.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Context, catalog, csv, folders, format, list, schema, title};
+use crate::analysis::non_null::NonNull;
+use crate::contract::Field;
+use crate::history::Provenance;
+use crate::ir::{Api, ChangeKind, Dataset, OpId, OpKind, Operation, Source, Write};
+use crate::location::Location;
+use crate::territory::{Declared, Match, Side};
+use crate::types::Column;
+use crate::verdict::{Findings, Violation};
+use crate::violation_type::ViolationType;
+
+#[derive(Debug, Default)]
+pub struct Sources {
+    pub provenance: Provenance,
+    /// For each read, what its contract or an earlier write says is not null.
+    pub promises: HashMap<OpId, NonNull>,
+}
+
+pub fn check(cx: &Context<'_>, query: OpId) -> Sources {
+    let mut sources = Sources::default();
+    for op in cx.plan.operators_in([query]) {
+        let OpKind::Read(source) = &cx.plan[op].kind else { continue };
+        let provenance = &mut sources.provenance;
+        let promise = match source {
+            Source::Local => NonNull::default(),
+            Source::Dataset(dataset) => read(cx, dataset, &cx.plan.columns(op), provenance),
+            Source::Unknown(what) => hidden(cx, what, provenance),
+            Source::Batch(columns) => match cx.history.stream(columns) {
+                Some(stream) => {
+                    provenance.merge(&stream.provenance);
+                    stream.non_null.clone()
+                }
+                None => hidden(cx, "an RDD", provenance),
+            },
+        };
+        sources.promises.insert(op, promise);
+    }
+    sources
+}
+
+fn hidden(cx: &Context<'_>, what: &str, provenance: &mut Provenance) -> NonNull {
+    provenance.partly_hidden = true;
+    if cx.settings.reject_undeclared_inputs {
+        let message = format!("the write reads {what}, which hides where its rows came from");
+        let fix = "Read from a declared input, and use cache() in place of a checkpoint.";
+        let violation = Violation::new(ViolationType::UndeclaredInput, message, fix);
+        provenance.findings.merge(&Findings { violations: vec![violation], ..Findings::default() });
+    }
+    NonNull::default()
+}
+
+/// A table is one thing with several names. A read of files has a place for each path, which may
+/// belong to different inputs, and only what all of them promise holds.
+fn read(
+    cx: &Context<'_>,
+    dataset: &Dataset,
+    columns: &[Column],
+    provenance: &mut Provenance,
+) -> NonNull {
+    let things: Vec<Vec<Location>> = match dataset.table {
+        Some(_) => vec![dataset.locations().collect()],
+        None => dataset.places.iter().map(|place| vec![place.clone()]).collect(),
+    };
+    let mut findings = Findings::default();
+    let mut checked: HashSet<(&str, Side, Vec<String>)> = HashSet::new();
+    let mut undeclared = Vec::new();
+    let mut shared: Option<NonNull> = None;
+    for names in things {
+        let origins = cx.survey.origins(&names);
+        let written = cx.history.contents(&names);
+        if origins.is_empty() && written.is_none() && !cx.survey.is_scratch(&names) {
+            undeclared.extend(names.first().cloned());
+        }
+        let mut news = written.is_some() || origins.is_empty();
+        let mut promise = NonNull::default();
+        for origin in &origins {
+            let declared = origin.declared;
+            let all_columns = folders::with_folder_columns(columns, origin, cx.case);
+            let added = all_columns
+                .iter()
+                .skip(columns.len())
+                .map(|column| format!("{column:?}"))
+                .collect();
+            if checked.insert((&declared.dataset.name, declared.side, added)) {
+                news = true;
+                if declared.side == Side::Input {
+                    provenance.inputs.insert(declared.dataset.name.clone());
+                    against_input(cx, origin, dataset, &all_columns, &mut findings);
+                }
+            }
+        }
+        // Thousands of files of one input say nothing that the first did not.
+        if news {
+            for origin in &origins {
+                promise =
+                    promise.join(&NonNull::promised_by(&origin.declared.dataset.fields, cx.case));
+            }
+            if let Some(written) = written {
+                provenance.merge(&written.provenance);
+                promise = promise.join(&written.non_null);
+            }
+            shared = Some(shared.map_or(promise.clone(), |shared| shared.meet(&promise)));
+        }
+    }
+    if cx.settings.reject_undeclared_inputs && !undeclared.is_empty() {
+        let places = list(&undeclared);
+        let fix = "Add it to the contract's `inputs`, or stop reading it.";
+        findings.add(
+            Violation::new(
+                ViolationType::UndeclaredInput,
+                format!("the write reads {places}, which is not a declared input"),
+                fix,
+            )
+            .location(places),
+        );
+    }
+    provenance.findings.merge(&findings);
+    shared.unwrap_or_default()
+}
+
+fn against_input(
+    cx: &Context<'_>,
+    origin: &Match<'_>,
+    dataset: &Dataset,
+    columns: &[Column],
+    findings: &mut Findings,
+) {
+    let (declared, mut found) = (origin.declared, Findings::default());
+    format::check(declared, dataset, Api::DataFrame, &mut found);
+    csv::check(declared, dataset, Api::DataFrame, &mut found);
+    catalog::check(cx, declared, dataset, &mut found);
+    schema::check(cx, declared, columns, dataset, Api::DataFrame, &mut found);
+    let promised = schema::paths_where(&declared.dataset.fields, |field: &Field| !field.nullable);
+    if !promised.is_empty() {
+        found.unchecked.push(format!(
+            "non-null in {} ({}) is taken as its producer's promise",
+            title(declared),
+            list(promised)
+        ));
+    }
+    findings.merge(&found);
+}
+
+/// Checks `derivedFrom`.
+pub fn check_derivation(
+    cx: &Context<'_>,
+    write: &Write,
+    output: &Declared,
+    provenance: &Provenance,
+    findings: &mut Findings,
+) {
+    if matches!(&write.operation, Operation::Change(change) if change.kind != ChangeKind::Merge) {
+        return;
+    }
+    let stated = output.dataset.derived_from.as_ref();
+    let needed = |input: &&Declared| {
+        stated.map_or(cx.contract.outputs.len() == 1, |names| {
+            names.value.contains(&input.dataset.name)
+        })
+    };
+    for input in cx.survey.territory.side(Side::Input).filter(needed) {
+        if provenance.inputs.contains(&input.dataset.name) {
+            continue;
+        }
+        let mut fix = format!(
+            "Read {}, or list the inputs that this output does need under its `derivedFrom`.",
+            input.pattern
+        );
+        if provenance.partly_hidden {
+            fix += " If it is read through an RDD or a checkpoint, use cache() instead.";
+        }
+        let reads = cx.plan.operators_in([write.query]).into_iter().filter_map(|op| {
+            match &cx.plan[op].kind {
+                OpKind::Read(Source::Dataset(dataset)) => Some(dataset.to_string()),
+                _ => None,
+            }
+        });
+        let message = format!(
+            "{} is derived from {}, which this write does not read",
+            title(output),
+            title(input)
+        );
+        findings.add(
+            Violation::new(ViolationType::MissingInput, message, fix)
+                .location(&input.pattern)
+                .compare(
+                    format!("a read of {}", input.pattern),
+                    list(reads.collect::<std::collections::BTreeSet<_>>()),
+                )
+                .line(stated.map_or(input.dataset.line, |names| names.line)),
+        );
+    }
+}

@@ -1,0 +1,76 @@
+//! `merge_condition`: a MERGE matches the target with the source on each listed column.
+
+use super::{Context, list, unverifiable::cannot_tell};
+use crate::analysis::anti_join::AntiJoin;
+use crate::analysis::equalities::{self, Equality, Sides};
+use crate::analysis::term::Terms;
+use crate::contract::Rule;
+use crate::ir::{ChangeKind, ExprId, Operation, Write};
+use crate::verdict::{Findings, Violation};
+use crate::violation_type::ViolationType;
+
+pub fn check(
+    cx: &Context<'_>,
+    write: &Write,
+    anti_joins: &[AntiJoin],
+    rule: &Rule,
+    keys: &[String],
+    findings: &mut Findings,
+) {
+    for join in anti_joins {
+        let sides =
+            Sides { target: &join.target, is_source: &|column| join.source.contains(&column) };
+        findings.violations.extend(unmatched(cx, write, &join.conditions, &sides, rule, keys));
+    }
+    let Operation::Change(change) = &write.operation else { return };
+    let sides =
+        Sides { target: &change.target, is_source: &|column| !change.target.contains_key(&column) };
+    match &change.matches_on {
+        _ if change.kind != ChangeKind::Merge => {}
+        Ok(conditions) => {
+            findings.violations.extend(unmatched(cx, write, conditions, &sides, rule, keys))
+        }
+        Err(reason) => {
+            findings.add(cannot_tell("what this MERGE matches on", reason, &write.target, rule))
+        }
+    }
+}
+
+fn unmatched(
+    cx: &Context<'_>,
+    write: &Write,
+    conditions: &[ExprId],
+    sides: &Sides<'_>,
+    rule: &Rule,
+    keys: &[String],
+) -> Vec<Violation> {
+    let terms = Terms::new(cx.plan, conditions.iter().copied());
+    let implied = equalities::implied(cx.plan, &terms, conditions, sides);
+    let is_matched = |key: &str| {
+        let in_target = [key, key.split('.').next().unwrap_or(key)]
+            .iter()
+            .any(|name| cx.case.find(&write.columns, name).is_some());
+        let side = |equality: &Equality| {
+            if in_target {
+                Some(equality.target.join("."))
+            } else {
+                equality.source_column.as_ref().map(|path| path.join("."))
+            }
+        };
+        implied.iter().filter_map(side).any(|name| cx.case.same(&name, key))
+    };
+    let violation = |key: &String| {
+        let message = format!("the MERGE into {} does not match its rows on `{key}`", write.target);
+        let fix =
+            format!("Add target.{key} = source.{key} to the ON clause with AND, outside any OR.");
+        Violation::new(ViolationType::RuleMergeConditionViolation, message, fix)
+            .column(key)
+            .location(&write.target)
+            .compare(
+                format!("equality on {}", list(keys)),
+                format!("equality on {}", list(implied.iter().map(|it| it.target.join(".")))),
+            )
+            .rule(rule)
+    };
+    keys.iter().filter(|key| !is_matched(key)).map(violation).collect()
+}

@@ -1,0 +1,107 @@
+//! Judges what a statement does against the contract. Checks see only the IR.
+
+mod allowed_update_columns;
+mod alteration;
+mod catalog;
+mod column_order;
+mod csv;
+mod destination;
+mod folders;
+mod forbid_unconditional_delete;
+mod format;
+mod inputs;
+mod merge_condition;
+mod nullability;
+mod partitioning;
+mod removal;
+mod save_mode;
+mod schema;
+mod stream;
+mod unverifiable;
+mod write;
+
+use crate::contract::{self, Contract, Rule, RuleKind};
+use crate::history::{Effect, History};
+use crate::ir::{Action, Plan};
+use crate::settings::Settings;
+use crate::territory::{Declared, Survey};
+use crate::types::NameCase;
+use crate::verdict::Findings;
+
+/// Everything that a check may look at.
+pub struct Context<'a> {
+    pub contract: &'a Contract,
+    pub settings: &'a Settings,
+    pub survey: Survey<'a>,
+    pub history: &'a History,
+    pub plan: &'a Plan,
+    pub case: NameCase,
+}
+
+#[derive(Debug, Default)]
+pub struct Judgement {
+    pub findings: Findings,
+    /// What to log if the statement passes.
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+    /// What to remember if it passes.
+    pub effects: Vec<Effect>,
+}
+
+pub fn judge(cx: &Context<'_>, actions: &[Action]) -> Judgement {
+    let mut judgement = Judgement::default();
+    let out = &mut judgement;
+    for action in actions {
+        match action {
+            Action::Write(write) => write::check(cx, write, out),
+            Action::Create(target) => out.effects.push(Effect::Emptied(target.clone())),
+            Action::Remove(removal) => removal::check(cx, removal, out),
+            Action::Alter(alteration) => alteration::check(cx, alteration, out),
+            Action::Rewire(rewiring) => unverifiable::check_rewiring(cx, rewiring, out),
+            Action::StartStream { query, unplaced } => {
+                stream::check(cx, *query, unplaced.as_deref(), out)
+            }
+            Action::Unverifiable(command) => unverifiable::check_command(cx, command, out),
+        }
+    }
+    judgement
+}
+
+/// Whether this version enforces a rule, or keeps it as a note. Any other stops the job at start.
+pub fn supports(rule: &RuleKind) -> bool {
+    match rule {
+        RuleKind::MergeCondition { .. }
+        | RuleKind::ForbidUnconditionalDelete
+        | RuleKind::AllowedUpdateColumns { .. }
+        | RuleKind::Unenforced { .. } => true,
+        RuleKind::ForbidCrossJoin
+        | RuleKind::RequiredGroupBy { .. }
+        | RuleKind::RequiredJoinColumns { .. }
+        | RuleKind::RequiredFilterColumns { .. }
+        | RuleKind::ForbidSensitiveFlow { .. } => false,
+    }
+}
+
+impl<'a> Context<'a> {
+    fn rules_of(&self, output: &'a contract::Dataset) -> impl Iterator<Item = &'a Rule> + use<'a> {
+        self.contract.rules.iter().filter(move |rule| rule.binds(output))
+    }
+}
+
+/// How messages name a dataset, as in "output `orders`".
+fn title(declared: &Declared) -> String {
+    format!("{} `{}`", declared.side.noun(), declared.dataset.name)
+}
+
+/// Joins names with commas, and counts those beyond the first few.
+fn list(names: impl IntoIterator<Item = impl ToString>) -> String {
+    const SHOWN: usize = 12;
+    let names: Vec<String> = names.into_iter().map(|name| name.to_string()).collect();
+    match names.split_at_checked(SHOWN) {
+        Some((shown, more)) if !more.is_empty() => {
+            format!("{} and {} more", shown.join(", "), more.len())
+        }
+        _ if names.is_empty() => "none".to_owned(),
+        _ => names.join(", "),
+    }
+}

@@ -1,0 +1,75 @@
+//! `nullable: false` on an output.
+
+use super::{Context, title};
+use crate::analysis::non_null::NonNull;
+use crate::contract::Field;
+use crate::ir::{Api, Write};
+use crate::territory::Declared;
+use crate::types::{Column, NameCase};
+use crate::verdict::{Findings, Violation};
+use crate::violation_type::ViolationType;
+
+pub fn any_required(fields: &[Field]) -> bool {
+    fields.iter().any(|field| !field.nullable || any_required(&field.properties))
+}
+
+pub fn check(
+    cx: &Context<'_>,
+    write: &Write,
+    output: &Declared,
+    columns: &[Column],
+    proved: &NonNull,
+    findings: &mut Findings,
+) {
+    let known = proved.join(&NonNull::of_columns(columns, cx.case));
+    for (path, line) in unproved(&output.dataset.fields, columns, &known, cx.case) {
+        let remedy = match write.api {
+            Api::Sql => format!("Add WHERE {path} IS NOT NULL, or use coalesce({path}, ...)"),
+            Api::DataFrame | Api::Stream => format!(
+                "Add .filter(col({path:?}).isNotNull()), or fill the nulls with .na.fill(...)"
+            ),
+        };
+        let fix = format!("{remedy}. If nulls are fine, declare `nullable: true`.");
+        let message = format!(
+            "the column `{path}` of {} must not be null, and nothing in the plan rules that out",
+            title(output)
+        );
+        let violation = Violation::new(ViolationType::OutputFieldNullabilityMismatch, message, fix);
+        findings.add(
+            violation
+                .column(path)
+                .location(&write.target)
+                .compare("not null", "nullable")
+                .line(line),
+        );
+    }
+}
+
+/// A column that is absent is the schema check's to report.
+fn unproved(
+    fields: &[Field],
+    columns: &[Column],
+    known: &NonNull,
+    case: NameCase,
+) -> Vec<(String, u32)> {
+    let mut found = Vec::new();
+    for field in fields {
+        let fact = known.field(&case.key(&field.name));
+        let in_doubt = !field.nullable && !fact.is_proved();
+        if !in_doubt && field.properties.is_empty() {
+            continue;
+        }
+        let Some(column) = case.find(columns, &field.name) else { continue };
+        found.extend(in_doubt.then(|| (field.name.clone(), field.line)));
+        let nested = unproved(
+            &field.properties,
+            column.data_type.properties().unwrap_or_default(),
+            &fact,
+            case,
+        );
+        found.extend(
+            nested.into_iter().map(|(path, line)| (format!("{}.{path}", field.name), line)),
+        );
+    }
+    found
+}

@@ -1,0 +1,76 @@
+//! `saveMode` and `partitionOverwriteMode`.
+
+use super::{Context, title};
+use crate::contract::{PartitionOverwriteMode, SaveMode};
+use crate::ir::{Api, Extent, Operation, Write};
+use crate::territory::Match;
+use crate::verdict::{Findings, Violation};
+use crate::violation_type::ViolationType;
+
+pub fn check(cx: &Context<'_>, write: &Write, output: &Match<'_>, findings: &mut Findings) {
+    let Some(mode) = write.operation.save_mode() else { return };
+    // Any mode does the same to an empty table, but a stream goes on writing once it is not.
+    if write.api != Api::Stream && cx.history.is_empty(&write.target) {
+        return;
+    }
+    let declared = &output.declared.dataset;
+    let mut mismatch = |key: &str, expected: &str, found: &str, fix: String, line: u32| {
+        let message = format!(
+            "{} declares `{key}: {expected}`, and this write uses {found}",
+            title(output.declared)
+        );
+        findings.add(
+            Violation::new(ViolationType::OutputSaveModeMismatch, message, fix)
+                .location(&write.target)
+                .compare(expected, found)
+                .line(line),
+        );
+    };
+    if let Some(stated) = declared.save_mode.as_ref().filter(|stated| stated.value != mode) {
+        mismatch(
+            "saveMode",
+            stated.value.keyword(),
+            mode.keyword(),
+            mode_fix(stated.value, write.api),
+            stated.line,
+        );
+        return;
+    }
+    let (Operation::Overwrite(extent), Some(stated)) =
+        (&write.operation, &declared.partition_overwrite_mode)
+    else {
+        return;
+    };
+    let found = match extent {
+        Extent::Everything if output.below.is_empty() => PartitionOverwriteMode::Static,
+        Extent::WrittenPartitions => PartitionOverwriteMode::Dynamic,
+        Extent::Everything | Extent::Named => return,
+    };
+    if found != stated.value {
+        let wanted = stated.value.keyword();
+        let fix = match write.api {
+            Api::Sql => format!(
+                "Run SET spark.sql.sources.partitionOverwriteMode={wanted} before an INSERT OVERWRITE of a partitioned table."
+            ),
+            Api::DataFrame | Api::Stream => format!(
+                "Add .option(\"partitionOverwriteMode\", \"{wanted}\") to a partitioned write. For insertInto, set spark.sql.sources.partitionOverwriteMode."
+            ),
+        };
+        mismatch("partitionOverwriteMode", wanted, found.keyword(), fix, stated.line);
+    }
+}
+
+fn mode_fix(wanted: SaveMode, api: Api) -> String {
+    match (api, wanted) {
+        (Api::Sql, SaveMode::Append) => "Use INSERT INTO.".to_owned(),
+        (Api::Sql, SaveMode::Overwrite) => "Use INSERT OVERWRITE.".to_owned(),
+        (Api::Sql, SaveMode::Ignore) => "Use CREATE TABLE IF NOT EXISTS ... AS SELECT.".to_owned(),
+        (Api::Sql, SaveMode::Error) => "Use CREATE TABLE ... AS SELECT.".to_owned(),
+        (Api::Stream, SaveMode::Append) => "Use .outputMode(\"append\").".to_owned(),
+        (Api::Stream, _) => {
+            "A stream appends, or overwrites in complete mode. Declare the one that it does."
+                .to_owned()
+        }
+        (Api::DataFrame, _) => format!("Write with .mode(\"{}\").", wanted.keyword()),
+    }
+}

@@ -1,0 +1,168 @@
+//! The names and types of columns, nested ones included.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Context, list, title};
+use crate::contract::Field;
+use crate::ir::{Api, Dataset};
+use crate::suggest;
+use crate::territory::{Declared, Side};
+use crate::types::Column;
+use crate::verdict::{Findings, Violation};
+use crate::violation_type::ViolationType;
+
+pub fn check(
+    cx: &Context<'_>,
+    declared: &Declared,
+    columns: &[Column],
+    actual: &Dataset,
+    api: Api,
+    findings: &mut Findings,
+) {
+    let fields = &declared.dataset.fields;
+    if fields.is_empty() && cx.settings.reject_undeclared_fields {
+        findings.unchecked.push(format!(
+            "`rejectUndeclaredFields` does not bind {}, which has no schema",
+            title(declared)
+        ));
+    }
+    let constrained = paths_where(fields, |field| !field.constraints.is_empty());
+    if !constrained.is_empty() {
+        findings.unchecked.push(format!(
+            "the constraints of {} ({}) are not checked",
+            title(declared),
+            list(constrained)
+        ));
+    }
+    Comparison { cx, declared, actual, api, findings }.level(
+        "",
+        fields,
+        columns,
+        declared.dataset.line,
+    );
+}
+
+/// The dotted names of the fields, at any depth, that pass `test`.
+pub fn paths_where(fields: &[Field], test: fn(&Field) -> bool) -> Vec<String> {
+    let mut paths = Vec::new();
+    for field in fields {
+        paths.extend(test(field).then(|| field.name.clone()));
+        paths.extend(
+            paths_where(&field.properties, test)
+                .iter()
+                .map(|path| format!("{}.{path}", field.name)),
+        );
+    }
+    paths
+}
+
+struct Comparison<'a, 'b> {
+    cx: &'a Context<'b>,
+    declared: &'a Declared,
+    actual: &'a Dataset,
+    api: Api,
+    findings: &'a mut Findings,
+}
+
+impl Comparison<'_, '_> {
+    /// `prefix` is the path to this level, and `line` is where its parent is declared.
+    fn level(&mut self, prefix: &str, fields: &[Field], columns: &[Column], line: u32) {
+        if fields.is_empty() {
+            return;
+        }
+        let case = self.cx.case;
+        let by_name: HashMap<String, &Column> =
+            columns.iter().map(|column| (case.key(&column.name), column)).collect();
+        let named: HashSet<String> = fields.iter().map(|field| case.key(&field.name)).collect();
+        let undeclared: Vec<&Column> =
+            columns.iter().filter(|column| !named.contains(&case.key(&column.name))).collect();
+        for field in fields {
+            let path = format!("{prefix}{}", field.name);
+            match by_name.get(&case.key(&field.name)) {
+                None if field.required => self.missing(&path, field, &undeclared),
+                None => {}
+                Some(column) if !field.type_spec.accepts(&column.data_type, case) => {
+                    self.wrong_type(&path, field, column)
+                }
+                Some(column) => self.level(
+                    &format!("{path}."),
+                    &field.properties,
+                    column.data_type.properties().unwrap_or_default(),
+                    field.line,
+                ),
+            }
+        }
+        if self.cx.settings.reject_undeclared_fields {
+            for column in undeclared {
+                self.undeclared(&format!("{prefix}{}", column.name), column, line);
+            }
+        }
+    }
+
+    fn missing(&mut self, path: &str, field: &Field, undeclared: &[&Column]) {
+        let side = self.declared.side;
+        let similar =
+            suggest::near_miss(&field.name, undeclared.iter().map(|column| column.name.as_str()));
+        let fix = match (side, similar, self.api) {
+            (Side::Input, Some(similar), _) => format!("It has `{similar}`. Ask its producer about the rename, or correct the contract."),
+            (Side::Input, None, _) => "Ask its producer about the column. If the job gives its own read schema, add it there.".to_owned(),
+            (Side::Output, Some(similar), Api::Sql) => format!("Name it {similar} AS {}.", field.name),
+            (Side::Output, Some(similar), _) => format!("Rename it: .withColumnRenamed({similar:?}, {:?}).", field.name),
+            (Side::Output, None, Api::Sql) => format!("Add `{path}` to the SELECT, and to the table if it exists."),
+            (Side::Output, None, _) => format!("Select `{path}` before the write, or add it with .withColumn(...)."),
+        };
+        let kind = side.pick(ViolationType::MissingInputField, ViolationType::MissingOutputField);
+        let message = format!("{} lacks the required column `{path}`", title(self.declared));
+        self.add(
+            Violation::new(kind, message, fix)
+                .compare(format!("{path} {}", field.type_spec), "no such column"),
+            path,
+            field.line,
+        );
+    }
+
+    fn wrong_type(&mut self, path: &str, field: &Field, column: &Column) {
+        let (side, wanted) = (self.declared.side, &field.type_spec);
+        let fix = match (side, self.api) {
+            (Side::Input, _) => "If the type was inferred, read with .schema(...). Otherwise ask its producer about the change.".to_owned(),
+            (Side::Output, Api::Sql) => format!("Write CAST({path} AS {wanted}). If the table exists, change the column's type there."),
+            (Side::Output, _) if path != field.name => format!("Rebuild the struct with col({path:?}).cast(\"{wanted}\")."),
+            (Side::Output, _) => format!("Cast it: .withColumn({path:?}, col({path:?}).cast(\"{wanted}\"))."),
+        };
+        let kind = side
+            .pick(ViolationType::InputFieldTypeMismatch, ViolationType::OutputFieldTypeMismatch);
+        let message = format!("the column `{path}` of {} has the wrong type", title(self.declared));
+        self.add(
+            Violation::new(kind, message, fix).compare(wanted, &column.data_type),
+            path,
+            field.line,
+        );
+    }
+
+    fn undeclared(&mut self, path: &str, column: &Column, line: u32) {
+        let side = self.declared.side;
+        let fix = match (side, self.api) {
+            (Side::Input, _) => {
+                "Declare the column, or read with a .schema(...) that leaves it out.".to_owned()
+            }
+            (Side::Output, Api::Sql) => format!("Leave `{path}` out of the SELECT, or declare it."),
+            (Side::Output, _) => format!("Remove it with .drop({path:?}), or declare it."),
+        };
+        let kind =
+            side.pick(ViolationType::UndeclaredInputColumn, ViolationType::UndeclaredOutputColumn);
+        let message = format!(
+            "{} has the column `{path}`, which the contract does not name",
+            title(self.declared)
+        );
+        self.add(
+            Violation::new(kind, message, fix)
+                .compare("no such column", format!("{path} {}", column.data_type)),
+            path,
+            line,
+        );
+    }
+
+    fn add(&mut self, violation: Violation, path: &str, line: u32) {
+        self.findings.add(violation.column(path).location(self.actual).line(line));
+    }
+}

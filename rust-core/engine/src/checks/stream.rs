@@ -1,0 +1,54 @@
+//! Streams whose writes cannot be placed when they start.
+
+use super::{Context, Judgement, destination, inputs, write};
+use crate::analysis::non_null::Prover;
+use crate::history::{Contents, Effect};
+use crate::ir::{OpId, Write};
+use crate::settings::UndeclaredOutputs;
+use crate::territory::{Match, Side};
+use crate::verdict::Findings;
+
+/// Checks the inputs, and remembers them for the writes that read the stream's batches.
+pub fn check(cx: &Context<'_>, query: OpId, unplaced: Option<&Write>, out: &mut Judgement) {
+    let sources = inputs::check(cx, query);
+    if let Some(write) = unplaced {
+        out.findings.merge(&nearest_fit(cx, write, &sources));
+    }
+    out.findings.merge(&sources.provenance.findings);
+    let non_null = Prover::new(cx.plan, [query], &sources.promises, cx.case).output_of(query);
+    let columns = cx.plan[query].output.iter().map(|attr| cx.plan[*attr].id).collect();
+    out.effects.push(Effect::StartedStream {
+        columns,
+        contents: Contents { provenance: sources.provenance, non_null },
+    });
+}
+
+/// A write that no output could take need not wait for its destination to be refused.
+fn nearest_fit(cx: &Context<'_>, write: &Write, sources: &inputs::Sources) -> Findings {
+    let territory = cx.survey.territory;
+    let to_topic = write.target.has_format("kafka");
+    let may_be_free = territory.scratch.iter().any(|scratch| !to_topic || scratch.is_topic());
+    if may_be_free || cx.settings.undeclared_outputs != UndeclaredOutputs::Refuse {
+        return Findings::default();
+    }
+    let proved = write::prove(cx, write, sources);
+    let against = |declared| {
+        let mut findings = Findings::default();
+        write::against_output(
+            cx,
+            write,
+            &Match { declared, below: Vec::new() },
+            sources,
+            &proved,
+            &mut findings,
+        );
+        findings
+    };
+    let candidates =
+        territory.side(Side::Output).filter(|output| !to_topic || output.pattern.is_topic());
+    let nearest = candidates.map(against).min_by_key(|findings| findings.violations.len());
+    nearest.unwrap_or_else(|| Findings {
+        violations: vec![destination::no_such_output(cx, &"a Kafka topic")],
+        ..Findings::default()
+    })
+}

@@ -1,0 +1,96 @@
+//! Statements that change data with no query to check.
+
+use super::{Context, Judgement, destination, title};
+use crate::contract::Rule;
+use crate::history::Effect;
+use crate::ir::{Dataset, Rewiring, Unverifiable};
+use crate::territory::Placement;
+use crate::verdict::Violation;
+use crate::violation_type::ViolationType;
+
+pub fn check_command(cx: &Context<'_>, command: &Unverifiable, out: &mut Judgement) {
+    let Unverifiable { subject, reason, names } = command;
+    if names.iter().any(|name| {
+        cx.settings.allow_commands.iter().any(|allowed| allowed.eq_ignore_ascii_case(name))
+    }) {
+        out.warnings.push(format!("{subject} is not checked: `allowCommands` vouches for it"));
+        return;
+    }
+    let fix = match names.first() {
+        Some(name) => format!(
+            "Use an ordinary write. If it is safe, the platform can add {name} to the `allowCommands` setting."
+        ),
+        None => "Use an ordinary write, to a destination that is fixed when the statement starts."
+            .to_owned(),
+    };
+    out.findings.add(Violation::new(
+        ViolationType::UnverifiableWrite,
+        format!("{subject} cannot be verified: {reason}"),
+        fix,
+    ));
+}
+
+pub fn check_rewiring(cx: &Context<'_>, rewiring: &Rewiring, out: &mut Judgement) {
+    let statement = rewiring.statement;
+    for target in &rewiring.changes {
+        let deed = format!("{statement} changes the rows of {target} with no query to check");
+        unless_free(cx, &cx.survey.place(target), target, &deed, out);
+        destination::check_folder(cx, target, &format!("{statement} on"), &mut out.findings);
+        out.effects.push(Effect::Disturbed(target.clone()));
+    }
+    for folder in &rewiring.adopts {
+        let placement = cx.survey.place(folder);
+        if !matches!(placement, Placement::Elsewhere) {
+            unless_free(
+                cx,
+                &placement,
+                folder,
+                &format!("{statement} lets another table write to {folder}"),
+                out,
+            );
+        }
+        destination::check_folder(cx, folder, "A table at", &mut out.findings);
+    }
+}
+
+/// Refuses `deed` except where anything goes: on scratch, and where `undeclaredOutputs` allows.
+pub fn unless_free(
+    cx: &Context<'_>,
+    placement: &Placement<'_>,
+    target: &Dataset,
+    deed: &str,
+    out: &mut Judgement,
+) {
+    let violation = |whose: String, fix: &str| {
+        Violation::new(ViolationType::UnverifiableWrite, format!("{deed}, and {whose}"), fix)
+            .location(target)
+    };
+    let violation = match placement {
+        Placement::Scratch => return,
+        Placement::Elsewhere
+            if destination::is_tolerated(cx, &format!("a change to {target}"), out) =>
+        {
+            return;
+        }
+        Placement::Elsewhere => violation(
+            "the contract does not name it".to_owned(),
+            "If it is temporary, list it or its database in the `scratch` setting. Otherwise remove the statement.",
+        ),
+        Placement::Output(found) | Placement::OffLimits(found) => violation(
+            format!("that is {}", title(found.declared)),
+            found.declared.side.pick(
+                "Remove the statement: a job may only read its inputs.",
+                "Write the rows with INSERT or a DataFrame, so that they are checked.",
+            ),
+        )
+        .line(found.declared.dataset.location.line),
+    };
+    out.findings.add(violation);
+}
+
+/// A rule needs a fact about a row change that its plan does not yield.
+pub fn cannot_tell(fact: &str, reason: &str, target: &Dataset, rule: &Rule) -> Violation {
+    let message = format!("the rule `{}` needs to know {fact}, and {reason}", rule.kind.keyword());
+    let fix = "Write the statement in a plainer form, and run it without any session extension that rewrites it.";
+    Violation::new(ViolationType::RuleUnverifiableDml, message, fix).location(target).rule(rule)
+}

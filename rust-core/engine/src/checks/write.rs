@@ -1,0 +1,132 @@
+//! Runs the checks of one write.
+
+use super::inputs::{self, Sources};
+use super::{
+    Context, Judgement, allowed_update_columns, catalog, column_order, csv, destination, folders,
+    forbid_unconditional_delete, format, merge_condition, nullability, partitioning, save_mode,
+    schema, title,
+};
+use crate::analysis::anti_join;
+use crate::analysis::non_null::{NonNull, Prover};
+use crate::contract::RuleKind;
+use crate::history::{Contents, Effect};
+use crate::ir::{Operation, Write};
+use crate::territory::{Match, Placement, Side};
+use crate::verdict::Findings;
+
+/// Formats that read back exactly the nulls that were written. CSV turns an empty string into one.
+const FAITHFUL_FORMATS: [&str; 5] = ["parquet", "orc", "avro", "delta", "iceberg"];
+
+pub fn check(cx: &Context<'_>, write: &Write, out: &mut Judgement) {
+    let sources = inputs::check(cx, write.query);
+    let proved = prove(cx, write, &sources);
+    match cx.survey.place(&write.target) {
+        Placement::Output(output) => {
+            against_output(cx, write, &output, &sources, &proved, &mut out.findings);
+            out.notes.push(format!(
+                "passed the write to {} as {}",
+                write.target,
+                title(output.declared)
+            ));
+        }
+        placement => {
+            let refused = destination::check(cx, write, &placement, out);
+            if let Some(meant) = refused.then(|| only_output_like(cx, write)).flatten() {
+                against_output(cx, write, &meant, &sources, &proved, &mut out.findings);
+            }
+        }
+    }
+    if matches!(write.operation, Operation::Overwrite(_)) {
+        destination::check_folder(cx, &write.target, "Overwriting", &mut out.findings);
+    }
+
+    let faithful =
+        write.target.formats.iter().any(|format| FAITHFUL_FORMATS.contains(&format.as_str()));
+    // An empty string in a partition column reads back as null too.
+    let in_folder_name =
+        |key: &str| write.partitioning.iter().any(|it| cx.case.key(&it.column) == key);
+    let non_null = proved.keeping(|key| faithful && !in_folder_name(key));
+    out.effects.push(Effect::Wrote {
+        target: write.target.clone(),
+        contents: Contents { provenance: sources.provenance, non_null },
+        replaces_all: write.operation.replaces_all(),
+    });
+}
+
+/// What holds of every row that the write makes or changes.
+pub fn prove(cx: &Context<'_>, write: &Write, sources: &Sources) -> NonNull {
+    let needed = cx
+        .survey
+        .territory
+        .side(Side::Output)
+        .any(|output| nullability::any_required(&output.dataset.fields));
+    if !needed {
+        return NonNull::default();
+    }
+    let prover =
+        Prover::new(cx.plan, write.rows.iter().map(|rows| rows.input), &sources.promises, cx.case);
+    write
+        .rows
+        .iter()
+        .map(|rows| prover.rows(rows))
+        .reduce(|all, next| all.meet(&next))
+        .unwrap_or_default()
+}
+
+pub fn against_output(
+    cx: &Context<'_>,
+    write: &Write,
+    output: &Match<'_>,
+    sources: &Sources,
+    proved: &NonNull,
+    findings: &mut Findings,
+) {
+    let declared = output.declared;
+    let columns = folders::with_folder_columns(&write.columns, output, cx.case);
+    let anti_joins = anti_join::with_own_target(cx.plan, write);
+
+    format::check(declared, &write.target, write.api, findings);
+    if anti_joins.is_empty() {
+        save_mode::check(cx, write, output, findings);
+    }
+    // A row change leaves the table's layout as it is, and not every engine's plan shows it.
+    if !matches!(write.operation, Operation::Change(_)) {
+        partitioning::check(cx, write, output, findings);
+    }
+    csv::check(declared, &write.target, write.api, findings);
+    catalog::check(cx, declared, &write.target, findings);
+    column_order::check(cx, write, findings);
+    schema::check(cx, declared, &columns, &write.target, write.api, findings);
+    if !write.rows.is_empty() {
+        nullability::check(cx, write, declared, &columns, proved, findings);
+    }
+    for rule in cx.rules_of(&declared.dataset) {
+        match &rule.kind {
+            RuleKind::MergeCondition { columns } => {
+                merge_condition::check(cx, write, &anti_joins, rule, columns, findings)
+            }
+            RuleKind::ForbidUnconditionalDelete => {
+                forbid_unconditional_delete::check(cx, write, rule, findings)
+            }
+            RuleKind::AllowedUpdateColumns { columns } => {
+                allowed_update_columns::check(cx, write, rule, columns, findings)
+            }
+            other => {
+                findings.unchecked.push(format!("the rule `{}` is not enforced", other.keyword()))
+            }
+        }
+    }
+    inputs::check_derivation(cx, write, declared, &sources.provenance, findings);
+    findings.merge(&sources.provenance.findings);
+}
+
+/// A write that has most of the columns of the only output has just gone astray, and its author
+/// should hear of its other faults too. Comparing any other write with that output would be noise.
+fn only_output_like<'a>(cx: &Context<'a>, write: &Write) -> Option<Match<'a>> {
+    let declared =
+        cx.survey.territory.side(Side::Output).next().filter(|_| cx.contract.outputs.len() == 1)?;
+    let fields = &declared.dataset.fields;
+    let shared =
+        fields.iter().filter(|field| cx.case.find(&write.columns, &field.name).is_some()).count();
+    (2 * shared >= fields.len()).then(|| Match { declared, below: Vec::new() })
+}

@@ -1,0 +1,196 @@
+//! What this application has written so far, so that a read of it inherits where it came from.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Bound;
+use std::sync::Arc;
+
+use crate::analysis::non_null::NonNull;
+use crate::ir::{ColumnId, Dataset};
+use crate::location::Location;
+use crate::verdict::Findings;
+
+/// How many places, and how many streams, are remembered. Beyond it the older half is forgotten.
+const CAPACITY: usize = 100_000;
+
+/// Where some rows came from.
+#[derive(Debug, Clone, Default)]
+pub struct Provenance {
+    /// The names of the declared inputs among their sources.
+    pub inputs: BTreeSet<String>,
+    /// What was found on checking those sources. It counts once the rows reach an output.
+    pub findings: Findings,
+    /// Some source hides where its own rows came from.
+    pub partly_hidden: bool,
+}
+
+impl Provenance {
+    pub fn merge(&mut self, other: &Self) {
+        self.inputs.extend(other.inputs.iter().cloned());
+        self.findings.merge(&other.findings);
+        self.partly_hidden |= other.partly_hidden;
+    }
+}
+
+/// Rows that this application wrote or streams.
+#[derive(Debug, Clone, Default)]
+pub struct Contents {
+    pub provenance: Provenance,
+    /// What is proved of all of them, as of a struct with a field for each column.
+    pub non_null: NonNull,
+}
+
+impl Contents {
+    fn add(&mut self, other: &Self) {
+        self.provenance.merge(&other.provenance);
+        self.non_null = self.non_null.meet(&other.non_null);
+    }
+}
+
+/// The change that a passed statement makes to the history.
+#[derive(Debug)]
+pub enum Effect {
+    Wrote {
+        target: Dataset,
+        contents: Contents,
+        replaces_all: bool,
+    },
+    /// The table is new, or was emptied.
+    Emptied(Dataset),
+    /// Rows of unknown origin may have arrived.
+    Disturbed(Dataset),
+    StartedStream {
+        columns: Vec<ColumnId>,
+        contents: Contents,
+    },
+}
+
+#[derive(Debug, Clone)]
+enum State {
+    Empty,
+    Filled(Arc<Contents>),
+}
+
+#[derive(Debug, Default)]
+pub struct History {
+    places: BTreeMap<Location, (u64, State)>,
+    streams: HashMap<Vec<ColumnId>, (u64, Contents)>,
+    clock: u64,
+}
+
+impl History {
+    /// Whether this application created or emptied `target`, and has not written to it since.
+    pub fn is_empty(&self, target: &Dataset) -> bool {
+        let mut related = target.locations().flat_map(|place| self.related(&place));
+        target.locations().any(|place| self.places.contains_key(&place))
+            && related.all(|(_, state)| matches!(state, State::Empty))
+    }
+
+    /// What this application wrote to the thing that has these names, or to a folder above or below it.
+    pub fn contents(&self, names: &[Location]) -> Option<Contents> {
+        let mut all: Option<Contents> = None;
+        let mut covered = false;
+        for name in names {
+            for (place, state) in self.related(name) {
+                let State::Filled(contents) = state else { continue };
+                covered |= place <= name;
+                match &mut all {
+                    Some(all) => all.add(contents),
+                    None => all = Some((**contents).clone()),
+                }
+            }
+        }
+        // A folder of which only a part was written may hold anything in the rest.
+        all.map(|all| if covered { all } else { Contents { non_null: NonNull::default(), ..all } })
+    }
+
+    pub fn stream(&self, columns: &[ColumnId]) -> Option<&Contents> {
+        self.streams.get(columns).map(|(_, contents)| contents)
+    }
+
+    pub fn apply(&mut self, effect: Effect) {
+        self.clock += 1;
+        match effect {
+            Effect::Wrote { target, contents, replaces_all } => {
+                self.wrote(&target, contents, replaces_all)
+            }
+            Effect::Emptied(target) => {
+                self.forget(&target);
+                self.set(&target, &State::Empty);
+            }
+            Effect::Disturbed(target) => self.wrote(&target, Contents::default(), false),
+            Effect::StartedStream { columns, mut contents } => {
+                // Streams that differ only in a filter have the same columns, and a batch could be from either.
+                if let Some(other) = self.stream(&columns) {
+                    let shared = &contents.provenance.inputs & &other.provenance.inputs;
+                    contents.add(other);
+                    contents.provenance.inputs = shared;
+                }
+                self.streams.insert(columns, (self.clock, contents));
+            }
+        }
+        if self.places.len().max(self.streams.len()) > CAPACITY {
+            let mut ages: Vec<u64> = self
+                .places
+                .values()
+                .map(|it| it.0)
+                .chain(self.streams.values().map(|it| it.0))
+                .collect();
+            let middle = ages.len() / 2;
+            let median = *ages.select_nth_unstable(middle).1;
+            self.places.retain(|_, (age, _)| *age >= median);
+            self.streams.retain(|_, (age, _)| *age >= median);
+        }
+    }
+
+    fn wrote(&mut self, target: &Dataset, mut contents: Contents, replaces_all: bool) {
+        if replaces_all || self.is_empty(target) {
+            self.forget(target);
+        } else {
+            let earlier = target.locations().filter_map(|place| match self.places.get(&place) {
+                Some((_, State::Filled(earlier))) => Some(earlier.clone()),
+                _ => None,
+            });
+            let earlier: Vec<Arc<Contents>> = earlier.collect();
+            earlier.iter().for_each(|earlier| contents.add(earlier));
+            if earlier.is_empty() {
+                contents.non_null = NonNull::default();
+            }
+        }
+        self.set(target, &State::Filled(Arc::new(contents)));
+    }
+
+    fn set(&mut self, target: &Dataset, state: &State) {
+        self.places.extend(target.locations().map(|place| (place, (self.clock, state.clone()))));
+    }
+
+    fn forget(&mut self, target: &Dataset) {
+        for place in target.locations() {
+            let gone: Vec<Location> =
+                self.at_or_below(&place).map(|(place, _)| place.clone()).collect();
+            for place in gone {
+                self.places.remove(&place);
+            }
+        }
+    }
+
+    fn related(&self, place: &Location) -> Vec<(&Location, &State)> {
+        if self.places.is_empty() {
+            return Vec::new();
+        }
+        let above =
+            place.as_path().into_iter().flat_map(|path| path.ancestors().map(Location::Path));
+        let above = above.filter_map(|folder| self.places.get_key_value(&folder));
+        above.map(|(place, (_, state))| (place, state)).chain(self.at_or_below(place)).collect()
+    }
+
+    fn at_or_below(&self, place: &Location) -> impl Iterator<Item = (&Location, &State)> {
+        let inside = move |other: &Location| match (place, other) {
+            (Location::Path(folder), Location::Path(other)) => folder.contains(other),
+            _ => place == other,
+        };
+        let from_here = self.places.range((Bound::Included(place), Bound::Unbounded));
+        from_here
+            .take_while(move |(other, _)| inside(other))
+            .map(|(place, (_, state))| (place, state))
+    }
+}

@@ -1,0 +1,256 @@
+//! The things that a statement does to stored data.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+
+use super::{ColumnId, ExprId, OpId};
+use crate::contract::{CsvOption, SaveMode};
+use crate::location::{Location, TableName};
+use crate::types::Column;
+
+#[derive(Debug, Clone)]
+pub enum Action {
+    Write(Box<Write>),
+    /// Creates a table that has no rows.
+    Create(Dataset),
+    Remove(Removal),
+    Alter(Alteration),
+    Rewire(Rewiring),
+    /// Starts a stream whose writes show themselves later, as reads of [`super::Source::Batch`].
+    /// `unplaced` is its write, if all but the destination is known.
+    StartStream {
+        query: OpId,
+        unplaced: Option<Box<Write>>,
+    },
+    /// Could change data in a way that no plan shows.
+    Unverifiable(Unverifiable),
+}
+
+/// A table, files or a topic, as the job reaches it.
+#[derive(Debug, Clone, Default)]
+pub struct Dataset {
+    pub table: Option<TableName>,
+    /// Where the data is. Only a read of files has more than one.
+    pub places: Vec<Location>,
+    /// The names that its format answers to, in lower case, the usual one first.
+    pub formats: Vec<String>,
+    /// The options in force, the engine's defaults included. Empty unless the format is CSV.
+    pub csv: BTreeMap<CsvOption, String>,
+}
+
+impl Dataset {
+    pub fn at(place: Location) -> Self {
+        Self { places: vec![place], ..Self::default() }
+    }
+
+    /// Its name as a table, then its places.
+    pub fn locations(&self) -> impl Iterator<Item = Location> {
+        self.table.iter().cloned().map(Location::Table).chain(self.places.iter().cloned())
+    }
+
+    pub fn has_format(&self, format: &str) -> bool {
+        self.formats.iter().any(|own| own == format)
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.locations().any(|own| other.locations().any(|theirs| own == theirs))
+    }
+}
+
+impl fmt::Display for Dataset {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.table, self.places.as_slice()) {
+            (Some(table), _) => table.fmt(f),
+            (None, [only]) => only.fmt(f),
+            (None, [first, others @ ..]) => write!(f, "{first} and {} more", others.len()),
+            (None, []) => f.write_str("an unnamed place"),
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Write {
+    pub target: Dataset,
+    pub operation: Operation,
+    /// The columns that the target has afterwards. One is not nullable if the target enforces that.
+    pub columns: Vec<Column>,
+    pub partitioning: Vec<PartitionKey>,
+    /// Each way in which the write makes or changes a row.
+    pub rows: Vec<Rows>,
+    /// Everything that the write reads.
+    pub query: OpId,
+    /// The columns that an insert by position gives another name.
+    pub renamed: Vec<Renaming>,
+    pub api: Api,
+}
+
+#[derive(Debug, Clone)]
+pub enum Operation {
+    Append,
+    Overwrite(Extent),
+    /// Fails if the target exists.
+    FailIfExists,
+    /// Does nothing if the target exists.
+    IgnoreIfExists,
+    /// Makes a table that does not exist.
+    Create,
+    Change(RowChange),
+}
+
+/// What an overwrite replaces.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    Everything,
+    /// The partitions that the new rows fall in.
+    WrittenPartitions,
+    /// One named partition, or the rows that match a predicate.
+    Named,
+}
+
+impl Operation {
+    pub fn save_mode(&self) -> Option<SaveMode> {
+        match self {
+            Self::Append => Some(SaveMode::Append),
+            Self::Overwrite(_) => Some(SaveMode::Overwrite),
+            Self::FailIfExists => Some(SaveMode::Error),
+            Self::IgnoreIfExists => Some(SaveMode::Ignore),
+            Self::Create | Self::Change(_) => None,
+        }
+    }
+
+    /// Whether the target holds only this write's rows afterwards.
+    pub fn replaces_all(&self) -> bool {
+        matches!(self, Self::Overwrite(Extent::Everything) | Self::FailIfExists | Self::Create)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PartitionKey {
+    pub column: String,
+    /// The column only picks a bucket, which a contract may but need not call partitioning.
+    pub bucket: bool,
+}
+
+/// Values for the target's columns, computed from the rows of `input`.
+#[derive(Debug, Clone)]
+pub struct Rows {
+    pub input: OpId,
+    pub values: Vec<(String, ExprId)>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Renaming {
+    pub from: String,
+    pub to: String,
+}
+
+/// How the job spelt the statement, so that a fix can be given in the same terms.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Api {
+    Sql,
+    DataFrame,
+    Stream,
+}
+
+/// A fact about a statement, or the reason why it could not be read from the plan.
+pub type Extracted<T> = Result<T, String>;
+
+/// A DELETE, an UPDATE or a MERGE.
+#[derive(Debug, Clone)]
+pub struct RowChange {
+    pub kind: ChangeKind,
+    /// The name of each column through which expressions read the target's old row.
+    pub target: HashMap<ColumnId, String>,
+    /// A MERGE's ON clause, as conditions that all hold. Empty for the other kinds.
+    pub matches_on: Extracted<Vec<ExprId>>,
+    pub deletions: Extracted<Deletions>,
+    /// Each update clause: columns and their new values, which may be their old ones.
+    pub updates: Extracted<Vec<Vec<(String, ExprId)>>>,
+    /// Columns that the table computes from others.
+    pub generated: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ChangeKind {
+    Delete,
+    Update,
+    Merge,
+}
+
+impl ChangeKind {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Delete => "DELETE",
+            Self::Update => "UPDATE",
+            Self::Merge => "MERGE",
+        }
+    }
+}
+
+/// The conditions under which rows are deleted.
+#[derive(Debug, Clone, Default)]
+pub struct Deletions {
+    /// A DELETE's predicate, or those of a MERGE's `WHEN NOT MATCHED BY SOURCE THEN DELETE` clauses.
+    pub unmatched: Vec<ExprId>,
+    /// Those of a MERGE's `WHEN MATCHED THEN DELETE` clauses.
+    pub matched: Vec<ExprId>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Removal {
+    pub target: Dataset,
+    pub kind: RemovalKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RemovalKind {
+    /// `keeps_files` is true of an external table.
+    DropTable {
+        keeps_files: bool,
+    },
+    Truncate,
+    Partitions,
+    /// A REPLACE TABLE with no query.
+    Replace,
+    /// A folder that goes with a dropped database or a replaced table.
+    Folder,
+}
+
+impl RemovalKind {
+    pub fn statement(self) -> &'static str {
+        match self {
+            Self::DropTable { .. } => "DROP TABLE",
+            Self::Truncate => "TRUNCATE",
+            Self::Partitions => "DROP or TRUNCATE PARTITION",
+            Self::Replace => "REPLACE TABLE",
+            Self::Folder => "Deletion",
+        }
+    }
+}
+
+/// A change to a table's columns.
+#[derive(Debug, Clone)]
+pub struct Alteration {
+    pub target: Dataset,
+    pub before: Vec<Column>,
+    pub after: Vec<Column>,
+}
+
+/// Changes which rows a table shows by moving names or files, so that there is no query to check.
+#[derive(Debug, Clone)]
+pub struct Rewiring {
+    pub statement: &'static str,
+    /// What gains or loses rows.
+    pub changes: Vec<Dataset>,
+    /// Folders that a table is pointed at, and that later writes to it would change.
+    pub adopts: Vec<Dataset>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Unverifiable {
+    /// What is refused, as the subject of a sentence.
+    pub subject: String,
+    pub reason: String,
+    /// The names by which `allowCommands` can vouch for it, the fullest first.
+    pub names: Vec<String>,
+}

@@ -1,0 +1,146 @@
+//! Expressions.
+
+use super::{AttrId, ExprId, OpId};
+use crate::types::DataType;
+
+#[derive(Debug, Clone)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub args: Vec<ExprId>,
+    pub nulls: Nulls,
+    /// A null argument always makes the result null.
+    pub strict: bool,
+}
+
+impl Expr {
+    /// An expression of which the engine has said nothing beyond its kind.
+    pub fn new(kind: ExprKind, args: Vec<ExprId>) -> Self {
+        Self { kind, args, nulls: Nulls::Possible, strict: false }
+    }
+}
+
+/// When the engine says that an expression can be null.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Nulls {
+    Never,
+    /// Only if an argument is.
+    FromArguments,
+    Possible,
+}
+
+#[derive(Debug, Clone)]
+pub enum ExprKind {
+    Column(AttrId),
+    /// A column of the query around a subquery.
+    OuterColumn(AttrId),
+    Literal(Literal),
+    Cast {
+        from: DataType,
+        to: DataType,
+    },
+    /// Its first argument, or an error: a check of length, range or nullness.
+    Checked,
+    /// A field of the struct that is its argument.
+    Field {
+        name: String,
+        nullable: bool,
+    },
+    /// A struct with a field of this name for each argument.
+    Struct(Vec<String>),
+    And,
+    Or,
+    Not,
+    IsNull,
+    IsNotNull,
+    Compare(Comparison),
+    /// Whether the first argument equals one of the others.
+    In,
+    /// Whether at least this many arguments are not null.
+    AtLeastNonNull(usize),
+    Coalesce,
+    /// Conditions and values in turn, then a value for when none holds, if there is one.
+    Case,
+    /// A function of the engine, an operator such as `+` included.
+    Call(String),
+    /// Code that the job supplies. `identity` tells two functions of one name apart.
+    UserFunction {
+        name: String,
+        identity: usize,
+    },
+    /// A value that differs from call to call.
+    Random(String),
+    /// `total` says that a group with at least one row, and no null in it, has a result.
+    Aggregate {
+        name: String,
+        distinct: bool,
+        total: bool,
+    },
+    /// A function, then the keys that partition and order its window.
+    Window {
+        frame_holds_row: bool,
+    },
+    /// A body, then its variables.
+    Lambda,
+    LambdaVariable {
+        name: String,
+        id: u64,
+    },
+    /// The arguments are the values tested by `In`, then the outer columns that the query uses.
+    Subquery {
+        kind: SubqueryKind,
+        query: OpId,
+    },
+    /// A class that the translator does not know. No analysis concludes anything from it.
+    Unknown(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Literal {
+    Null,
+    Bool(bool),
+    /// In the engine's spelling.
+    Number(String),
+    Text(String),
+    /// A date, a time or an interval, as the engine's count of units.
+    Temporal {
+        type_name: String,
+        units: String,
+    },
+    /// A value that the shim does not send, such as an array. `identity` tells two apart.
+    Withheld {
+        identity: usize,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Comparison {
+    Equal,
+    NullSafeEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+impl Comparison {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Equal => "=",
+            Self::NullSafeEqual => "<=>",
+            Self::Less => "<",
+            Self::LessOrEqual => "<=",
+            Self::Greater => ">",
+            Self::GreaterOrEqual => ">=",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SubqueryKind {
+    Scalar,
+    Exists,
+    /// The rows on the right of an `IN`, or of a lateral join.
+    Rows,
+    /// Whether this many values are among the query's rows.
+    In(usize),
+}

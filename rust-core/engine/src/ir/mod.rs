@@ -1,0 +1,12 @@
+//! What a job is about to do, in terms that belong to no engine.
+//!
+//! Operators, expressions and attributes sit in flat tables and refer to earlier entries by index,
+//! so that no pass over a plan, dropping it included, recurses on its depth.
+
+mod action;
+mod expr;
+mod plan;
+
+pub use action::*;
+pub use expr::*;
+pub use plan::*;

@@ -1,0 +1,233 @@
+//! Query plans.
+
+use std::collections::HashSet;
+use std::ops::Index;
+use std::rc::Rc;
+
+use super::{Dataset, Expr, ExprKind};
+use crate::types::Column;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct OpId(usize);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ExprId(usize);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct AttrId(usize);
+
+/// The engine's identity for a column, which survives being passed from operator to operator.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ColumnId(pub u64);
+
+/// A column as one part of a plan sees it.
+#[derive(Debug, Clone)]
+pub struct Attribute {
+    pub id: ColumnId,
+    /// Its `nullable` holds where the column is made, and may not above an outer join.
+    pub column: Column,
+    /// Supplied by the engine and not stored, as the name of a row's file is.
+    pub hidden: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Op {
+    pub kind: OpKind,
+    pub inputs: Vec<OpId>,
+    pub output: Rc<[AttrId]>,
+}
+
+#[derive(Debug, Clone)]
+pub enum OpKind {
+    Read(Source),
+    /// One value for each output column.
+    Project(Vec<ExprId>),
+    Filter(ExprId),
+    Join {
+        kind: JoinKind,
+        condition: Option<ExprId>,
+    },
+    Aggregate {
+        keys: Vec<ExprId>,
+        values: Vec<ExprId>,
+    },
+    /// Adds a column for each value to those of its input.
+    Window(Vec<ExprId>),
+    /// Lines its inputs' columns up by position.
+    Set(SetKind),
+    /// Adds the columns that a generator such as `explode` makes.
+    Generate(ExprId),
+    /// Makes several rows of each, as ROLLUP does.
+    Expand(Vec<Vec<ExprId>>),
+    /// Its input, whose columns it may give new identities.
+    Named {
+        kind: NameKind,
+        name: String,
+    },
+    /// Drops, reorders or moves rows without changing any, as a limit or a sort does.
+    Rearrange {
+        name: String,
+        keys: Vec<ExprId>,
+    },
+    /// A class that the translator does not know. No analysis sees through it.
+    Unknown {
+        name: String,
+        expressions: Vec<ExprId>,
+    },
+}
+
+#[derive(Debug, Clone)]
+pub enum Source {
+    Dataset(Dataset),
+    /// Values from the job itself.
+    Local,
+    /// One batch of a stream that this application started, with the identities of the stream's columns.
+    Batch(Vec<ColumnId>),
+    Unknown(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum JoinKind {
+    Inner,
+    Cross,
+    Left,
+    Right,
+    Full,
+    Semi,
+    Anti,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SetKind {
+    Union,
+    Intersect,
+    Except,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum NameKind {
+    Alias,
+    View,
+    Cte,
+}
+
+impl OpKind {
+    pub fn expressions(&self) -> Vec<ExprId> {
+        match self {
+            Self::Read(_) | Self::Set(_) | Self::Named { .. } => Vec::new(),
+            Self::Filter(only) | Self::Generate(only) => vec![*only],
+            Self::Join { condition, .. } => condition.iter().copied().collect(),
+            Self::Aggregate { keys, values } => [keys.as_slice(), values].concat(),
+            Self::Expand(rows) => rows.concat(),
+            Self::Project(all)
+            | Self::Window(all)
+            | Self::Rearrange { keys: all, .. }
+            | Self::Unknown { expressions: all, .. } => all.clone(),
+        }
+    }
+}
+
+/// The tables of one statement. An id can only be had by adding its entry, so every entry refers to
+/// earlier ones, and id order is an order in which to evaluate them.
+#[derive(Debug, Default)]
+pub struct Plan {
+    ops: Vec<Op>,
+    exprs: Vec<Expr>,
+    attributes: Vec<Attribute>,
+    /// A cipher is called, so any literal may be its key.
+    pub has_secrets: bool,
+}
+
+impl Plan {
+    pub fn add_op(&mut self, kind: OpKind, inputs: Vec<OpId>, output: Rc<[AttrId]>) -> OpId {
+        self.ops.push(Op { kind, inputs, output });
+        OpId(self.ops.len() - 1)
+    }
+
+    pub fn add_expr(&mut self, expr: Expr) -> ExprId {
+        self.exprs.push(expr);
+        ExprId(self.exprs.len() - 1)
+    }
+
+    pub fn add_attribute(&mut self, attribute: Attribute) -> AttrId {
+        self.attributes.push(attribute);
+        AttrId(self.attributes.len() - 1)
+    }
+
+    pub fn add_filter(&mut self, input: OpId, condition: ExprId) -> OpId {
+        self.add_op(OpKind::Filter(condition), vec![input], self[input].output.clone())
+    }
+
+    /// The columns of an operator, less the hidden ones.
+    pub fn columns(&self, op: OpId) -> Vec<Column> {
+        let attributes = self[op].output.iter().map(|attr| &self[*attr]);
+        attributes.filter(|attr| !attr.hidden).map(|attr| attr.column.clone()).collect()
+    }
+
+    /// `roots` and every expression in them, each once, with arguments before their users.
+    pub fn expressions_in(&self, roots: impl IntoIterator<Item = ExprId>) -> Vec<ExprId> {
+        closure(roots, |expr, pending| pending.extend(&self[expr].args))
+    }
+
+    /// `roots` and every operator that feeds them, subqueries included, with inputs before their users.
+    pub fn operators_in(&self, roots: impl IntoIterator<Item = OpId>) -> Vec<OpId> {
+        closure(roots, |op, pending| {
+            pending.extend(&self[op].inputs);
+            pending.extend(self.subqueries_in(self[op].kind.expressions()));
+        })
+    }
+
+    pub fn subqueries_in(&self, roots: impl IntoIterator<Item = ExprId>) -> Vec<OpId> {
+        let compound =
+            roots.into_iter().filter(|expr| !matches!(self[*expr].kind, ExprKind::Column(_)));
+        let subquery = |expr: ExprId| match self[expr].kind {
+            ExprKind::Subquery { query, .. } => Some(query),
+            _ => None,
+        };
+        self.expressions_in(compound).into_iter().filter_map(subquery).collect()
+    }
+
+    /// The operands of a tree of ANDs.
+    pub fn conjuncts(&self, condition: ExprId) -> Vec<ExprId> {
+        let is_and = |expr: ExprId| matches!(self[expr].kind, ExprKind::And);
+        let tree = closure([condition], |expr, pending| {
+            if is_and(expr) {
+                pending.extend(&self[expr].args);
+            }
+        });
+        tree.into_iter().filter(|expr| !is_and(*expr)).collect()
+    }
+}
+
+fn closure<T: Copy + Ord + std::hash::Hash>(
+    roots: impl IntoIterator<Item = T>,
+    mut follow: impl FnMut(T, &mut Vec<T>),
+) -> Vec<T> {
+    let mut pending: Vec<T> = roots.into_iter().collect();
+    let mut seen = HashSet::new();
+    while let Some(next) = pending.pop() {
+        if seen.insert(next) {
+            follow(next, &mut pending);
+        }
+    }
+    let mut all: Vec<T> = seen.into_iter().collect();
+    all.sort_unstable();
+    all
+}
+
+macro_rules! index_by {
+    ($id:ty, $table:ident, $entry:ty) => {
+        impl Index<$id> for Plan {
+            type Output = $entry;
+
+            #[allow(clippy::indexing_slicing, reason = "an id is only made by adding its entry")]
+            fn index(&self, id: $id) -> &$entry {
+                &self.$table[id.0]
+            }
+        }
+    };
+}
+
+index_by!(OpId, ops, Op);
+index_by!(ExprId, exprs, Expr);
+index_by!(AttrId, attributes, Attribute);

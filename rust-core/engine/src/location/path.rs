@@ -1,0 +1,139 @@
+//! Paths and URIs, read as Hadoop reads them: `%20` and braces are ordinary characters.
+
+use std::fmt;
+
+use super::ports_are_numbers;
+
+/// An absolute path on a file system, with `.`, `..` and the spellings of a scheme folded.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PathName {
+    /// The scheme, the authority, and then the folders, so that a parent sorts just before its children.
+    segments: Vec<String>,
+}
+
+/// How many segments name the file system.
+const ROOT: usize = 2;
+
+impl PathName {
+    /// The root of the local file system.
+    pub fn local_root() -> Self {
+        Self { segments: vec!["file".to_owned(), String::new()] }
+    }
+
+    /// Resolves `text`, taking from this folder whatever it leaves out.
+    pub fn resolve(&self, text: &str) -> Self {
+        let text = without_credentials(text);
+        let (mut segments, path) = match split_scheme(&text) {
+            Some((scheme, rest)) => {
+                let (authority, path) = split_authority(rest);
+                (self.file_system(scheme, authority), path)
+            }
+            None if text.starts_with('/') => {
+                (self.segments.iter().take(ROOT).cloned().collect(), &*text)
+            }
+            None => (self.segments.clone(), &*text),
+        };
+        for segment in path.split('/') {
+            match segment {
+                "" | "." => {}
+                ".." => segments.truncate(ROOT.max(segments.len() - 1)),
+                name => segments.push(name.to_owned()),
+            }
+        }
+        Self { segments }
+    }
+
+    fn file_system(&self, scheme: &str, authority: &str) -> Vec<String> {
+        let scheme = match scheme.to_lowercase().as_str() {
+            "s3a" | "s3n" => "s3".to_owned(),
+            "abfss" => "abfs".to_owned(),
+            "wasbs" => "wasb".to_owned(),
+            other => other.to_owned(),
+        };
+        let authority = authority.to_lowercase();
+        let authority = match (scheme.as_str(), authority.as_str(), self.segments.as_slice()) {
+            ("file", "localhost", _) => "",
+            (_, "", [own_scheme, own_authority, ..]) if *own_scheme == scheme => own_authority,
+            ("hdfs", name, _) => name.strip_suffix(":8020").unwrap_or(name),
+            (_, name, _) => name,
+        }
+        .to_owned();
+        vec![scheme, authority]
+    }
+
+    pub fn segments(&self) -> &[String] {
+        &self.segments
+    }
+
+    /// Whether `other` is this path or lies below it.
+    pub fn contains(&self, other: &Self) -> bool {
+        other.segments.starts_with(&self.segments)
+    }
+
+    /// The folders above this path, nearest first.
+    pub fn ancestors(&self) -> impl Iterator<Item = Self> {
+        (ROOT..self.segments.len())
+            .rev()
+            .map(|length| Self { segments: self.segments.iter().take(length).cloned().collect() })
+    }
+}
+
+impl fmt::Display for PathName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.segments.as_slice() {
+            [scheme, authority, folders @ ..] if authority.is_empty() => {
+                write!(f, "{scheme}:/{}", folders.join("/"))
+            }
+            [scheme, authority, folders @ ..] => {
+                write!(f, "{scheme}://{authority}/{}", folders.join("/"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Splits `s3://bucket/key` into `s3` and `//bucket/key`.
+pub(super) fn split_scheme(text: &str) -> Option<(&str, &str)> {
+    let (scheme, rest) = text.split_once(':')?;
+    let well_formed = scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+        && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c));
+    (well_formed && rest.starts_with('/')).then_some((scheme, rest))
+}
+
+fn split_authority(rest: &str) -> (&str, &str) {
+    match rest.strip_prefix("//") {
+        Some(rest) => rest.split_at(rest.find('/').unwrap_or(rest.len())),
+        None => ("", rest),
+    }
+}
+
+/// Drops `user:password@`, and a query such as a signed URL has.
+pub(super) fn without_credentials(text: &str) -> String {
+    let Some((scheme, Some(mut rest))) =
+        split_scheme(text).map(|(scheme, rest)| (scheme, rest.strip_prefix("//")))
+    else {
+        return text.to_owned();
+    };
+    if scheme.eq_ignore_ascii_case("file") {
+        return text.to_owned();
+    }
+    let authority_of = |rest: &str| rest.find('/').unwrap_or(rest.len());
+    // A secret key can hold a slash, which makes its first half look like a port.
+    let (authority, _) = rest.split_at(authority_of(rest));
+    if !authority.contains('@') && !ports_are_numbers(authority) {
+        rest = rest.split_once('@').map_or(rest, |(_, host)| host);
+    }
+    let (authority, path) = rest.split_at(authority_of(rest));
+    // Azure puts the container where others put the user.
+    let azure = ["abfs", "wasb"].iter().any(|name| scheme.to_lowercase().starts_with(name));
+    let authority = match authority.rsplit_once('@') {
+        Some((user, host)) if !azure || user.contains(':') => host,
+        _ => authority,
+    };
+    let rest = format!("{authority}{path}");
+    let rest = rest
+        .split_once('?')
+        .filter(|(_, query)| query.contains('='))
+        .map_or(&*rest, |(kept, _)| kept);
+    format!("{scheme}://{rest}")
+}

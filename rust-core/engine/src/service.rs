@@ -1,0 +1,147 @@
+//! The one dispatch behind JNI and the C ABI: a request in JSON, and its answer.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Serialize};
+
+use crate::contract::MAX_FILE_BYTES;
+use crate::gate::{File, Gate, NotOpened, Setup};
+use crate::spark;
+use crate::verdict::Refusal;
+
+/// Changes whenever a shim built for an earlier value could misread an answer.
+const PROTOCOL: u32 = 1;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+enum Request<'a> {
+    Hello {},
+    Open {
+        settings: BTreeMap<String, String>,
+        working_directory: String,
+        files: BTreeMap<String, SentFile>,
+    },
+    #[serde(borrow)]
+    Check(spark::Check<'a>),
+    Close {
+        gate: u64,
+    },
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum SentFile {
+    Base64(String),
+    Folder,
+    Error(String),
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+enum Answer {
+    Hello {
+        version: &'static str,
+        protocol: u32,
+    },
+    /// Open again with up to `limit` bytes of each of these files.
+    Read {
+        locations: Vec<String>,
+        limit: usize,
+    },
+    Opened {
+        gate: u64,
+        guide: spark::Guide,
+    },
+    Refuse(Refusal),
+    Closed {},
+    /// The request could not be served. A shim has to treat that as a refusal.
+    Error(String),
+    #[serde(untagged)]
+    Checked(spark::Answer),
+}
+
+/// The gates that are open in one process. Shims hold numbers, so a stale handle is only an error.
+#[derive(Default)]
+pub struct Service {
+    gates: Mutex<HashMap<u64, Arc<Gate>>>,
+    last_id: AtomicU64,
+}
+
+impl Service {
+    /// `env` gives the variables that a contract's locations name.
+    pub fn dispatch(&self, request: &[u8], env: &dyn Fn(&str) -> Option<String>) -> String {
+        let answer = match serde_json::from_slice(request) {
+            // The parser's own message could quote a value of the plan.
+            Err(error) => Answer::Error(format!(
+                "the request is malformed ({:?} error at column {})",
+                error.classify(),
+                error.column()
+            )),
+            Ok(Request::Hello {}) => {
+                Answer::Hello { version: env!("CARGO_PKG_VERSION"), protocol: PROTOCOL }
+            }
+            Ok(Request::Open { settings, working_directory, files }) => {
+                self.open(&settings, &working_directory, files, env)
+            }
+            Ok(Request::Check(check)) => {
+                let gate = self.gates().get(&check.gate).cloned();
+                gate.map_or_else(
+                    || Answer::Error(format!("gate {} is not open", check.gate)),
+                    |gate| Answer::Checked(spark::check(&gate, &check)),
+                )
+            }
+            Ok(Request::Close { gate }) => {
+                self.gates().remove(&gate);
+                Answer::Closed {}
+            }
+        };
+        serde_json::to_string(&answer).unwrap_or_else(|problem| error(&problem.to_string()))
+    }
+
+    fn open(
+        &self,
+        settings: &BTreeMap<String, String>,
+        working_directory: &str,
+        files: BTreeMap<String, SentFile>,
+        env: &dyn Fn(&str) -> Option<String>,
+    ) -> Answer {
+        let decode = |sent| match sent {
+            SentFile::Base64(text) => BASE64_STANDARD
+                .decode(text)
+                .map_or_else(|error| File::Unreadable(error.to_string()), File::Bytes),
+            SentFile::Folder => File::Folder,
+            SentFile::Error(cause) => File::Unreadable(cause),
+        };
+        let files = files.into_iter().map(|(location, sent)| (location, decode(sent))).collect();
+        match Gate::open(&Setup {
+            settings,
+            files: &files,
+            env,
+            working_directory,
+            is_judged: &spark::commands::is_judged,
+        }) {
+            // One byte more than the limit, so that a file that is too large shows as such.
+            Err(NotOpened::NeedsFiles(locations)) => {
+                Answer::Read { locations, limit: MAX_FILE_BYTES + 1 }
+            }
+            Err(NotOpened::Refused(refusal)) => Answer::Refuse(*refusal),
+            Ok(gate) => {
+                let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
+                self.gates().insert(id, Arc::new(gate));
+                Answer::Opened { gate: id, guide: spark::Guide::default() }
+            }
+        }
+    }
+
+    fn gates(&self) -> MutexGuard<'_, HashMap<u64, Arc<Gate>>> {
+        self.gates.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The answer for a request that could not be served.
+pub fn error(cause: &str) -> String {
+    serde_json::json!({ "error": cause }).to_string()
+}

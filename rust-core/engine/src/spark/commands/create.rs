@@ -1,0 +1,227 @@
+//! Commands that create a table, with or without a query.
+
+use super::save::into_delta_table;
+use super::shape::{keys, operation, transforms};
+use crate::ir::{Action, Dataset, Extent, Operation, Removal, RemovalKind};
+use crate::location::{JdbcTable, Location, TableName};
+use crate::spark::catalogs::is_iceberg;
+use crate::spark::datasets::{names_a_path, v2_name};
+use crate::spark::formats;
+use crate::spark::questions::Question;
+use crate::spark::scope::Scope;
+use crate::spark::session::{CTAS_OVER_DATA, DEFAULT_FORMAT, SESSION_CATALOG};
+use crate::spark::statement::{Statement, api_of};
+use crate::spark::wire::{Node, Options, Result};
+
+/// Where Spark fills a V2 table that it has just created or staged.
+const FILLS_NEW_TABLE: &str = "V2CreateTableAsSelectBaseExec.writeToTable";
+
+/// A table as a command describes it before it exists.
+struct Planned<'a> {
+    name: TableName,
+    dataset: Dataset,
+    /// The folder, if the statement names one.
+    folder: Option<&'a str>,
+}
+
+impl Planned<'_> {
+    /// The gate's one look into a folder: a new table can be laid over files that its first write deletes.
+    fn lies_over_data(&self, statement: &Statement<'_>) -> Result<bool> {
+        self.folder.map_or(Ok(false), |path| {
+            statement.catalogs.oracle.is_true(Question::HoldsData { path: path.to_owned() })
+        })
+    }
+}
+
+pub(super) fn v1_as_select<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    let description = command.get_any(["table", "tableDesc"]).node()?;
+    if statement.is_settled(&statement.datasets.catalog_table(description)?) {
+        return Ok(());
+    }
+    let planned = planned_v1(statement, description)?;
+    let existing = statement.catalogs.in_metastore(&planned.name)?;
+    let asked = operation(command.get("mode"), Extent::Everything)?;
+    let (target, operation) = match (&existing, asked) {
+        (Some(_), Operation::IgnoreIfExists) => return Ok(()),
+        (Some(_), Operation::Overwrite(extent)) => (planned.dataset, Operation::Overwrite(extent)),
+        (Some(existing), asked) => (existing.dataset.clone(), asked),
+        (None, asked) => {
+            // In any other mode, Spark's first write into a new table deletes what its folder held.
+            let spark_refuses = matches!(asked, Operation::FailIfExists)
+                && statement.datasets.session.setting(CTAS_OVER_DATA) != "true";
+            let deletes = !spark_refuses && planned.lies_over_data(statement)?;
+            (
+                planned.dataset,
+                if deletes { Operation::Overwrite(Extent::Everything) } else { Operation::Create },
+            )
+        }
+    };
+    if statement.is_settled(&target) {
+        return Ok(());
+    }
+    statement.covers_inner_plans(command, &target);
+    let mut write =
+        statement.write_of(command.get("query").node()?, target, operation, api_of(command))?;
+    write.partitioning = keys(description.get("partitionColumnNames").texts()?);
+    match (existing, &write.operation) {
+        (Some(existing), Operation::Append) => {
+            statement.fit_into_metastore_table(&mut write, existing.record)?
+        }
+        (Some(old), Operation::Overwrite(_))
+            if !old.is_external() && old.dataset.places != write.target.places =>
+        {
+            let folder = Dataset { places: old.dataset.places, ..Dataset::default() };
+            statement
+                .actions
+                .push(Action::Remove(Removal { target: folder, kind: RemovalKind::Folder }));
+        }
+        _ => {}
+    }
+    statement.add_write(write);
+    Ok(())
+}
+
+pub(super) fn v2_as_select<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    statement.provisional = !command.get("isAnalyzed").flag()?;
+    let planned = planned_v2(statement, command)?;
+    if statement.tokens.iter().any(|token| token.covers(&planned.dataset)) {
+        return Ok(());
+    }
+    let existing = statement.catalogs.load(&planned.name)?;
+    let operation = match (&existing, command.spark_name() == "ReplaceTableAsSelect") {
+        (Some(_), true) => Operation::Overwrite(Extent::Everything),
+        (Some(_), false) if command.get("ignoreIfExists").flag()? => return Ok(()),
+        (Some(_), false) => Operation::FailIfExists,
+        (None, true) if planned.lies_over_data(statement)? => {
+            Operation::Overwrite(Extent::Everything)
+        }
+        (None, _) => Operation::Create,
+    };
+    let mut target = planned.dataset;
+    if let Some(existing) = existing.as_ref().filter(|_| planned.folder.is_none()) {
+        target.places.clone_from(&existing.dataset.places);
+    }
+    // To Delta, and to Delta alone, an overwriting saveAsTable is an overwrite and not a replacement.
+    let kept = existing
+        .filter(|existing| existing.dataset.has_format("delta") && target.has_format("delta"));
+    let keeps_table = kept.is_some()
+        && statement
+            .catalogs
+            .oracle
+            .is_true(Question::CalledFrom { frame: "DataFrameWriter.saveAsTable".to_owned() })?;
+    if statement.is_settled(&target) {
+        return Ok(());
+    }
+    statement.scope = Some(Scope::of_write(&target, vec![FILLS_NEW_TABLE.to_owned()]));
+    let mut write =
+        statement.write_of(command.get("query").node()?, target, operation, api_of(command))?;
+    write.partitioning = transforms(command.get("partitioning"))?;
+    if let Some(kept) = kept.filter(|_| keeps_table) {
+        into_delta_table(
+            statement,
+            &mut write,
+            kept.record,
+            &command.get("writeOptions").options()?,
+        )?;
+    }
+    statement.add_write(write);
+    Ok(())
+}
+
+pub(super) fn v1_empty<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    let planned = match command.get("targetTable").optional_node()? {
+        None => planned_v1(statement, command.get("table").node()?)?,
+        Some(like) => {
+            let folder = command.get("fileFormat").node()?.get("locationUri").optional_text()?;
+            placed(statement, statement.datasets.metastore_name(like)?, Dataset::default(), folder)
+        }
+    };
+    empty(statement, planned)
+}
+
+pub(super) fn v2_empty<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    let planned = planned_v2(statement, command)?;
+    empty(statement, planned)
+}
+
+/// REPLACE TABLE under a new name, which still empties a Delta table that is in the folder it names.
+pub(super) fn v2_replacement<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    let planned = planned_v2(statement, command)?;
+    if !planned.lies_over_data(statement)? {
+        return empty(statement, planned);
+    }
+    statement
+        .actions
+        .push(Action::Remove(Removal { target: planned.dataset, kind: RemovalKind::Replace }));
+    Ok(())
+}
+
+fn empty(statement: &mut Statement<'_>, planned: Planned<'_>) -> Result<()> {
+    if statement.catalogs.find(&planned.name)?.is_some() {
+        return Ok(());
+    }
+    // In the metastore, a JDBC table is only a name for one that the database already has.
+    let borrowed = planned.name.catalog == SESSION_CATALOG && planned.dataset.has_format("jdbc");
+    let over_data = borrowed || planned.lies_over_data(statement)?;
+    statement.scope = Some(Scope::of_create(&planned.dataset, over_data));
+    if !over_data {
+        statement.actions.push(Action::Create(planned.dataset));
+    }
+    Ok(())
+}
+
+fn planned_v1<'a>(statement: &Statement<'a>, description: Node<'a>) -> Result<Planned<'a>> {
+    let name = statement.datasets.metastore_name(description.get("identifier").node()?)?;
+    let folder = description.get("storage").node()?.get("locationUri").optional_text()?;
+    Ok(placed(statement, name, statement.datasets.catalog_table(description)?, folder))
+}
+
+fn planned_v2<'a>(statement: &Statement<'a>, command: Node<'a>) -> Result<Planned<'a>> {
+    let resolved = command.get("name").node()?;
+    let (catalog, identifier) =
+        (resolved.get("catalog").node()?, resolved.get("identifier").node()?);
+    let name = v2_name(catalog, identifier)?;
+    let spec = command.get("tableSpec").node().unwrap_or(command);
+    let options: Options<'a> =
+        command.get("writeOptions").options()?.or(spec.get("options").options()?);
+    let is_jdbc = catalog.spark_name() == "JDBCTableCatalog";
+    let format = match spec.get("provider").optional_text()? {
+        _ if is_jdbc => "jdbc".to_owned(),
+        // Iceberg's own catalog takes any provider, as the format of its files.
+        _ if is_iceberg(catalog) && catalog.simple_name() == "SparkCatalog" => "iceberg".to_owned(),
+        Some(provider) => formats::of_provider(provider),
+        None => formats::of_provider(&statement.datasets.session.setting(DEFAULT_FORMAT)),
+    };
+    let mut dataset = statement.datasets.files([""; 0], format, &options);
+    if let Some(url) = is_jdbc
+        .then(|| {
+            statement.catalogs.oracle.setting(format!("spark.sql.catalog.{}.url", name.catalog))
+        })
+        .flatten()
+    {
+        let table =
+            name.namespace.iter().chain([&name.name]).cloned().collect::<Vec<_>>().join(".");
+        dataset.places.push(Location::Jdbc(JdbcTable::new(url, &table)));
+    }
+    let by_path = Some(identifier.get("name").text()?).filter(|_| names_a_path(&name));
+    let folder = spec.get("location").optional_text()?.or(by_path);
+    Ok(placed(statement, name, dataset, folder))
+}
+
+/// Gives a planned table its name and, as far as it can be known, its folder.
+fn placed<'a>(
+    statement: &Statement<'a>,
+    name: TableName,
+    mut dataset: Dataset,
+    folder: Option<&'a str>,
+) -> Planned<'a> {
+    dataset.table = Some(name.clone()).filter(|name| !names_a_path(name));
+    if dataset.places.is_empty() {
+        dataset.places.extend(
+            folder
+                .or_else(|| statement.catalogs.oracle.default_path(&name))
+                .map(|path| statement.datasets.path(path)),
+        );
+    }
+    Planned { name, dataset, folder }
+}

@@ -1,0 +1,174 @@
+//! Delta's own commands for DELETE, UPDATE and MERGE.
+
+use super::row_changes::{Clause, Draft, When, names_of};
+use crate::ir::{ChangeKind, Dataset, ExprId, ExprKind, Literal, OpId, OpKind, Source};
+use crate::spark::statement::Statement;
+use crate::spark::wire::{Field, Node, Result, Unreadable};
+use crate::types::Column;
+
+/// The table that a command changes.
+struct Target {
+    dataset: Dataset,
+    read: OpId,
+    columns: Vec<Column>,
+    draft: Draft,
+}
+
+pub(super) fn delete<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    let Some(mut target) = target(statement, command, ChangeKind::Delete)? else { return Ok(()) };
+    let condition = statement.condition(command.get("condition").optional_node()?)?;
+    target.draft.delete(When::NotMatchedBySource, condition);
+    let selected = statement.translator.plan.add_filter(target.read, condition);
+    finish(statement, command, target, selected, Vec::new());
+    Ok(())
+}
+
+pub(super) fn update<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    let Some(mut target) = target(statement, command, ChangeKind::Update)? else { return Ok(()) };
+    let condition = statement.condition(command.get("condition").optional_node()?)?;
+    let values = command
+        .get("updateExpressions")
+        .nodes()?
+        .into_iter()
+        .map(|value| statement.translator.expression(value))
+        .collect::<Result<Vec<_>>>()?;
+    if values.len() != target.columns.len() {
+        return Err(Unreadable("the UPDATE does not have one value for each column".to_owned()));
+    }
+    let selected = statement.translator.plan.add_filter(target.read, condition);
+    target.draft.update(
+        selected,
+        target
+            .columns
+            .iter()
+            .map(|column| column.name.clone())
+            .zip(values.iter().copied())
+            .collect(),
+    );
+    target.draft.change.generated = generated(command.get("tahoeFileIndex.metadata.schema"))?;
+    finish(statement, command, target, selected, values);
+    Ok(())
+}
+
+pub(super) fn merge<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    let Some(mut target) = target(statement, command, ChangeKind::Merge)? else { return Ok(()) };
+    let source = statement.translator.query(command.get("source").node()?)?;
+    let condition = statement.translator.expression(command.get("condition").node()?)?;
+    let (mut clauses, mut used) = (Vec::new(), Vec::new());
+    for (field, when) in [
+        ("matchedClauses", When::Matched),
+        ("notMatchedClauses", When::NotMatched),
+        ("notMatchedBySourceClauses", When::NotMatchedBySource),
+    ] {
+        for node in command.get(field).nodes()? {
+            let clause = clause(statement, node, when, &target.columns)?;
+            used.extend(
+                clause.values.iter().flatten().map(|(_, value)| *value).chain([clause.condition]),
+            );
+            clauses.push(clause);
+        }
+    }
+    let matched = target.draft.merge(
+        &mut statement.translator.plan,
+        [target.read, source],
+        vec![condition],
+        clauses,
+    );
+    target.draft.change.generated = generated(command.get("targetFileIndex.metadata.schema"))?;
+    if let Some(evolved) = command.get("migratedSchema").present() {
+        let enforced = |column: &Column| {
+            statement.case.find(&target.columns, &column.name).is_some_and(|old| !old.nullable)
+        };
+        let evolved = statement.translator.types.columns(evolved)?;
+        target.columns = evolved
+            .into_iter()
+            .map(|column| Column { nullable: !enforced(&column), ..column })
+            .collect();
+    }
+    finish(statement, command, target, matched, used);
+    Ok(())
+}
+
+fn clause<'a>(
+    statement: &mut Statement<'a>,
+    node: Node<'a>,
+    when: When,
+    columns: &[Column],
+) -> Result<Clause> {
+    let (actions, condition): (Vec<_>, Vec<_>) =
+        node.children()?.into_iter().partition(|child| child.spark_name() == "DeltaMergeAction");
+    let condition = statement.condition(condition.first().copied())?;
+    let mut values = Vec::new();
+    for action in actions {
+        let (name, children) = (action.get("targetColNameParts").texts()?, action.children()?);
+        let ([name], [value]) = (name.as_slice(), children.as_slice()) else {
+            return Err(Unreadable(
+                "an action of the MERGE is not aligned with the table".to_owned(),
+            ));
+        };
+        let value = statement.translator.expression(*value)?;
+        // Delta pads a clause with a null for each column that the MERGE adds and the clause leaves out.
+        let is_padding = statement.case.find(columns, name).is_none()
+            && matches!(statement.translator.plan[value].kind, ExprKind::Literal(Literal::Null));
+        values.extend((!is_padding).then(|| (name.clone(), value)));
+    }
+    Ok(Clause {
+        when,
+        condition,
+        values: (!node.spark_name().ends_with("DeleteClause")).then_some(values),
+    })
+}
+
+/// `None` if a running overwrite has raised this command, to remove the rows that it replaces.
+fn target<'a>(
+    statement: &mut Statement<'a>,
+    command: Node<'a>,
+    kind: ChangeKind,
+) -> Result<Option<Target>> {
+    let read = statement.translator.query(command.get("target").node()?)?;
+    let plan = &statement.translator.plan;
+    let leaf = plan.operators_in([read]).into_iter().find_map(|op| match &plan[op].kind {
+        OpKind::Read(Source::Dataset(dataset)) => Some(dataset.clone()),
+        _ => None,
+    });
+    let mut dataset =
+        leaf.ok_or_else(|| Unreadable(format!("the {} reads no table", kind.keyword())))?;
+    if let Some(table) = command.get("catalogTable").optional_node()? {
+        dataset = statement.datasets.registered(dataset, table)?;
+    }
+    let target = Target {
+        dataset,
+        read,
+        columns: plan.columns(read),
+        draft: Draft::new(kind, names_of(plan, read)),
+    };
+    Ok(Some(target).filter(|target| !statement.is_settled(&target.dataset)))
+}
+
+/// `expressions` are those of the statement that `input` lacks, whose subqueries are reads too.
+fn finish<'a>(
+    statement: &mut Statement<'a>,
+    command: Node<'a>,
+    target: Target,
+    input: OpId,
+    expressions: Vec<ExprId>,
+) {
+    let plan = &mut statement.translator.plan;
+    let kind = OpKind::Rearrange {
+        name: target.draft.change.kind.keyword().to_owned(),
+        keys: expressions,
+    };
+    let query = plan.add_op(kind, vec![input], plan[input].output.clone());
+    statement.add_write(target.draft.finish(command, target.dataset, target.columns, query));
+}
+
+/// A generated column looks assigned in every update. If the schema cannot be read, none is excused.
+fn generated(schema: Field<'_>) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for field in schema.node().and_then(|schema| schema.get("fields").nodes()).unwrap_or_default() {
+        if field.get("metadata").options()?.has("delta.generationexpression") {
+            names.push(field.get("name").text()?.to_owned());
+        }
+    }
+    Ok(names)
+}

@@ -1,0 +1,106 @@
+//! Every command class that the gate knows, and how it is treated. Any other is refused.
+
+mod alter;
+mod create;
+mod delta;
+mod directories;
+mod inserts;
+mod judged;
+pub mod procedures;
+mod refused;
+mod remove;
+mod rewire;
+mod rewritten;
+mod row_changes;
+mod safe;
+mod save;
+mod shape;
+mod streams;
+mod v2_writes;
+
+use std::collections::HashMap;
+
+use once_cell::sync::Lazy;
+
+use super::statement::Statement;
+use super::wire::{Node, Result};
+
+pub(super) const LOGICAL: &str = "org.apache.spark.sql.catalyst.plans.logical";
+const COMMAND: &str = "org.apache.spark.sql.execution.command";
+const SOURCES: &str = "org.apache.spark.sql.execution.datasources";
+const HIVE: &str = "org.apache.spark.sql.hive.execution";
+const DELTA: &str = "org.apache.spark.sql.delta.commands";
+
+/// Adds what a command does to the statement.
+#[derive(Clone, Copy)]
+pub struct Reader(pub(super) for<'a> fn(&mut Statement<'a>, Node<'a>) -> Result<()>);
+
+#[derive(Clone, Copy)]
+pub enum Treatment {
+    /// It can change data, and its fields say how.
+    Judged(Reader),
+    Safe(Category),
+    Refused,
+}
+
+/// Why a command cannot change the rows of any table.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Category {
+    Inspection,
+    Session,
+    Cache,
+    Statistics,
+    View,
+    Function,
+    Namespace,
+    Metadata,
+    Maintenance,
+}
+
+/// Classes of one package that are treated alike, for the reason or with the meaning in `note`.
+struct Group {
+    package: &'static str,
+    names: &'static [&'static str],
+    treatment: Treatment,
+    note: &'static str,
+}
+
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub package: &'static str,
+    pub name: &'static str,
+    pub treatment: Treatment,
+    pub note: &'static str,
+}
+
+impl Entry {
+    pub fn class(&self) -> String {
+        format!("{}.{}", self.package, self.name)
+    }
+}
+
+pub fn all() -> impl Iterator<Item = Entry> {
+    let groups = judged::GROUPS.iter().chain(safe::GROUPS).chain(refused::GROUPS);
+    groups.flat_map(|group| {
+        group.names.iter().map(|name| Entry {
+            package: group.package,
+            name,
+            treatment: group.treatment,
+            note: group.note,
+        })
+    })
+}
+
+pub fn find(class: &str) -> Option<Entry> {
+    static BY_CLASS: Lazy<HashMap<String, Entry>> =
+        Lazy::new(|| all().map(|entry| (entry.class(), entry)).collect());
+    BY_CLASS.get(class).copied()
+}
+
+/// Whether `name`, with or without its package, is a command that the gate judges itself.
+pub fn is_judged(name: &str) -> bool {
+    let is_named = |entry: &Entry| {
+        entry.name.eq_ignore_ascii_case(name) || entry.class().eq_ignore_ascii_case(name)
+    };
+    all().filter(is_named).any(|entry| matches!(entry.treatment, Treatment::Judged(_)))
+}

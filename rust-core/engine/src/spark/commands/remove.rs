@@ -1,0 +1,123 @@
+//! DROP, TRUNCATE and REPLACE.
+
+use crate::ir::{Action, Dataset, Removal, RemovalKind};
+use crate::location::TableName;
+use crate::spark::catalogs::Existing;
+use crate::spark::datasets::{V2Table, v2_name};
+use crate::spark::questions::Question;
+use crate::spark::session::SESSION_CATALOG;
+use crate::spark::statement::Statement;
+use crate::spark::wire::{Field, Node, Result, Unreadable};
+
+impl<'a> Statement<'a> {
+    /// The table that a DDL command acts on, unless it is a view or does not exist.
+    pub(super) fn subject(&self, command: Node<'a>) -> Result<Option<Existing<'a>>> {
+        let fields = ["tableName", "oldName", "table", "child", "name"];
+        let reference = fields.into_iter().find_map(|field| command.get(field).present());
+        let reference = reference
+            .ok_or_else(|| Unreadable(format!("{} names no table", command.class())))?
+            .node()?;
+        let found = match reference.spark_name() {
+            "TableIdentifier" => {
+                self.catalogs.in_metastore(&self.datasets.metastore_name(reference)?)?
+            }
+            "ResolvedIdentifier" => self.catalogs.find(&v2_name(
+                reference.get("catalog").node()?,
+                reference.get("identifier").node()?,
+            )?)?,
+            "ResolvedTable" => {
+                let v2 = V2Table::of(reference)?;
+                Some(Existing { dataset: self.datasets.v2_table(&v2)?, record: v2.table })
+            }
+            other if other.starts_with("Resolved") && other.ends_with("View") => None,
+            _ => return Err(Unreadable(format!("{} is not a table", reference.class()))),
+        };
+        Ok(found.filter(|table| !table.is_view()))
+    }
+
+    fn remove(
+        &mut self,
+        command: Node<'a>,
+        kind: impl FnOnce(&Existing<'a>) -> RemovalKind,
+    ) -> Result<()> {
+        if let Some(table) = self.subject(command)? {
+            self.actions
+                .push(Action::Remove(Removal { kind: kind(&table), target: table.dataset }));
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn drop_table<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    if command.get("isView").flag().unwrap_or(false) {
+        return Ok(());
+    }
+    let purge = command.get("purge").flag()?;
+    statement.remove(command, |table| RemovalKind::DropTable {
+        keeps_files: table.is_external() && !purge,
+    })
+}
+
+pub(super) fn replace_table<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    if statement.subject(command)?.is_some() {
+        return statement.remove(command, |_| RemovalKind::Replace);
+    }
+    super::create::v2_replacement(statement, command)
+}
+
+pub(super) fn truncate<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    let kind = if command.get("partitionSpec").present().is_some() {
+        RemovalKind::Partitions
+    } else {
+        RemovalKind::Truncate
+    };
+    statement.remove(command, |_| kind)
+}
+
+pub(super) fn partitions<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    statement.remove(command, |_| RemovalKind::Partitions)
+}
+
+pub(super) fn namespace<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    let (catalog, namespace) = match command.get("namespace").optional_node()? {
+        Some(resolved) => (
+            resolved.get("catalog").node()?.get("name").text()?.to_owned(),
+            resolved.get("namespace").texts()?,
+        ),
+        None => (SESSION_CATALOG.to_owned(), vec![command.get("databaseName").text()?.to_owned()]),
+    };
+    let oracle = statement.catalogs.oracle;
+    let contents = command.get("cascade").flag()?.then(|| {
+        oracle.ask(Question::NamespaceContents {
+            catalog: catalog.clone(),
+            namespace: namespace.clone(),
+        })
+    });
+    for entry in contents.flatten().map(Field::items).transpose()?.into_iter().flatten() {
+        let Ok(identifier) = entry.node() else {
+            statement.refuse(
+                "DROP NAMESPACE ... CASCADE",
+                "the namespace holds others, which have to be dropped first",
+                Vec::new(),
+            );
+            continue;
+        };
+        let name = TableName {
+            catalog: catalog.clone(),
+            namespace: identifier.get("namespace").texts()?,
+            name: identifier.get("name").text()?.to_owned(),
+        };
+        if let Some(table) = statement.catalogs.find(&name)?.filter(|table| !table.is_view()) {
+            let kind = RemovalKind::DropTable { keeps_files: table.is_external() };
+            statement.actions.push(Action::Remove(Removal { target: table.dataset, kind }));
+        }
+    }
+    // The metastore deletes a database's folder with whatever is in it, registered or not.
+    if let (SESSION_CATALOG, [database]) = (catalog.as_str(), namespace.as_slice())
+        && let Some(folder) = oracle.ask(Question::DatabasePath { database: database.clone() })
+    {
+        let target = Dataset::at(statement.datasets.path(folder.text()?));
+        statement.actions.push(Action::Remove(Removal { target, kind: RemovalKind::Folder }));
+    }
+    Ok(())
+}

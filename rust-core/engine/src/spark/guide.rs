@@ -1,0 +1,77 @@
+//! Tells the shim what to send of a plan, and what to keep back.
+
+use serde::Serialize;
+
+use super::commands::{self, Treatment};
+use super::{formats, operators, session, translator, types};
+
+/// The only options and properties that leave the JVM, apart from CSV's. Others can be passwords.
+const OPTION_KEYS: [&str; 26] = [
+    "path",
+    "paths",
+    "location",
+    "provider",
+    "url",
+    "dbtable",
+    "kafka.bootstrap.servers",
+    "bootstrap.servers",
+    "topic",
+    "subscribe",
+    "subscribepattern",
+    "assign",
+    "partitionoverwritemode",
+    "__partition_columns",
+    "replacewhere",
+    "replaceon",
+    "replaceusing",
+    "mergeschema",
+    "merge-schema",
+    "overwriteschema",
+    "delta.enabletypewidening",
+    "delta.generationexpression",
+    "current-snapshot-id",
+    "cherry-pick-snapshot-id",
+    types::DECLARED_TYPE,
+    translator::HIDDEN_COLUMN,
+];
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Guide {
+    option_keys: Vec<&'static str>,
+    partition_fields: [&'static str; 2],
+    judged_by_class: Vec<String>,
+    derived_outputs: Vec<String>,
+    writing_roots: Vec<String>,
+    batch_roots: Vec<String>,
+    early_roots: Vec<String>,
+    session_settings: Vec<&'static str>,
+}
+
+impl Default for Guide {
+    fn default() -> Self {
+        let classes = |wanted: fn(&commands::Entry) -> bool| {
+            commands::all().filter(wanted).map(|entry| entry.class()).collect()
+        };
+        Self {
+            option_keys: formats::CSV_OPTIONS
+                .iter()
+                .flat_map(|(_, keys, _)| keys.iter().copied())
+                .chain(OPTION_KEYS)
+                .collect(),
+            partition_fields: ["partition", "staticPartitions"],
+            judged_by_class: classes(|entry| !matches!(entry.treatment, Treatment::Judged(_))),
+            derived_outputs: operators::with_derived_output()
+                .map(|name| format!("{}.{name}", commands::LOGICAL))
+                .collect(),
+            writing_roots: classes(|entry| {
+                matches!(entry.name, "WriteToStream" | "WriteToDataSourceV2")
+            }),
+            batch_roots: classes(|entry| {
+                matches!(entry.name, "WriteToMicroBatchDataSource" | "WriteToContinuousDataSource")
+            }),
+            early_roots: classes(|entry| entry.name == "Call"),
+            session_settings: session::SETTINGS.iter().map(|setting| setting.0).collect(),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Translates what the Spark shim describes into the IR, and the verdict into what the shim does.
+
+mod catalogs;
+pub mod commands;
+mod datasets;
+mod expressions;
+mod formats;
+mod guide;
+mod operators;
+mod questions;
+mod scope;
+mod session;
+mod statement;
+mod translator;
+mod types;
+mod wire;
+
+use serde::{Deserialize, Serialize};
+
+use self::catalogs::SparkCatalogs;
+use self::datasets::Datasets;
+pub use self::guide::Guide;
+use self::questions::{Fact, Oracle, Question};
+use self::scope::{Scope, Token};
+use self::session::Session;
+use self::statement::{Statement, Undo};
+use self::wire::{Table, Unreadable};
+use crate::gate::Gate;
+use crate::ir::{Action, Unverifiable};
+use crate::render;
+use crate::verdict::Refusal;
+
+#[derive(Debug, Deserialize)]
+pub struct Check<'a> {
+    pub gate: u64,
+    /// The row of the plan in `table`.
+    root: usize,
+    /// The tokens of the scopes that the plan was raised in.
+    scopes: Vec<String>,
+    session: Session,
+    #[serde(borrow)]
+    facts: Vec<Fact<'a>>,
+    table: Table<'a>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Answer {
+    Ask(Vec<Question>),
+    Pass(Pass),
+    Refuse {
+        #[serde(flatten)]
+        refusal: Refusal,
+        undo: Vec<Undo>,
+    },
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Pass {
+    /// The plan changes data, and is not merely a harmless command.
+    writes: bool,
+    notes: Vec<String>,
+    warnings: Vec<String>,
+    scope: Option<Scope>,
+}
+
+pub fn check(gate: &Gate, request: &Check<'_>) -> Answer {
+    let tokens: Vec<Token> =
+        request.scopes.iter().filter_map(|token| serde_json::from_str(token).ok()).collect();
+    if tokens.contains(&Token::Explaining) {
+        return Answer::Pass(Pass::default());
+    }
+    let oracle = Oracle::new(&request.table, &request.facts);
+    let catalogs = SparkCatalogs {
+        oracle: &oracle,
+        datasets: Datasets { base: &gate.territory.base, session: &request.session },
+    };
+    let mut statement = Statement::new(gate, &request.table, catalogs, tokens);
+    let read = request.table.node(request.root).and_then(|root| statement.read(root));
+    if oracle.is_waiting() {
+        return Answer::Ask(oracle.take_unanswered());
+    }
+    let Statement { translator, mut actions, scope, undo, provisional, .. } = statement;
+    if let Some(reason) = oracle
+        .failure()
+        .or(read.err().map(|Unreadable(reason)| format!("its plan cannot be read, as {reason}")))
+    {
+        actions = vec![Action::Unverifiable(Unverifiable {
+            subject: "this statement".to_owned(),
+            reason,
+            names: Vec::new(),
+        })];
+    }
+
+    let judgement = gate.judge(&translator.plan, &actions, &catalogs, request.session.case());
+    if oracle.is_waiting() {
+        return Answer::Ask(oracle.take_unanswered());
+    }
+    if !judgement.findings.violations.is_empty() {
+        return Answer::Refuse {
+            refusal: render::refusal(
+                &gate.contract,
+                &translator.plan,
+                &actions,
+                judgement.findings,
+            ),
+            undo,
+        };
+    }
+    if provisional {
+        return Answer::Pass(Pass::default());
+    }
+    gate.remember(judgement.effects);
+    let label = gate.contract.label();
+    let logged = |lines: Vec<String>| {
+        lines.iter().map(|line| render::one_line(&format!("Invaract ({label}): {line}"))).collect()
+    };
+    let unchecked =
+        judgement.findings.unchecked.iter().map(|clause| format!("not checked: {clause}"));
+    Answer::Pass(Pass {
+        writes: !actions.is_empty(),
+        notes: logged(judgement.notes.into_iter().chain(unchecked).collect()),
+        warnings: logged(judgement.warnings),
+        scope,
+    })
+}

@@ -1,0 +1,225 @@
+//! What each of Spark's operator classes means.
+
+use std::rc::Rc;
+
+use super::translator::{Translator, expressions_of};
+use super::wire::{Node, Result, Unreadable};
+use crate::ir::{AttrId, ExprId, ExprKind, JoinKind, NameKind, OpId, OpKind, SetKind, Source};
+
+/// Operators that leave each row as it is.
+const REARRANGING: [&str; 16] = [
+    "Sort",
+    "GlobalLimit",
+    "LocalLimit",
+    "Offset",
+    "Tail",
+    "Sample",
+    "Distinct",
+    "Deduplicate",
+    "DeduplicateWithinWatermark",
+    "Repartition",
+    "RepartitionByExpression",
+    "RebalancePartitions",
+    "ResolvedHint",
+    "EventTimeWatermark",
+    "CollectMetrics",
+    "TypedFilter",
+];
+
+/// The column in which a rewritten UPDATE, DELETE or MERGE says what to do with each row.
+pub const ROW_OPERATION: &str = "__row_operation";
+
+/// The operators whose columns are worked out here. Asking Spark costs a walk down the plan for each.
+pub fn with_derived_output() -> impl Iterator<Item = &'static str> {
+    [
+        "Project",
+        "Filter",
+        "Join",
+        "Aggregate",
+        "Window",
+        "SubqueryAlias",
+        "View",
+        "WithCTE",
+        "CTERelationDef",
+    ]
+    .into_iter()
+    .chain(REARRANGING)
+}
+
+impl<'a> Translator<'a> {
+    /// The node's children and expressions have been translated.
+    pub(super) fn build_operator(&mut self, node: Node<'a>) -> Result<OpId> {
+        let mut inputs: Vec<OpId> =
+            node.children()?.into_iter().map(|child| self.op_of(child)).collect::<Result<_>>()?;
+        let passed_on =
+            inputs.first().map(|input| self.plan[*input].output.clone()).unwrap_or_default();
+        let name = node.simple_name().to_owned();
+        let (kind, output) = match node.spark_name() {
+            "Project" => {
+                let (values, output) = self.named_values(node, "projectList")?;
+                (OpKind::Project(values), output)
+            }
+            "Aggregate" => {
+                let (values, output) = self.named_values(node, "aggregateExpressions")?;
+                (
+                    OpKind::Aggregate {
+                        keys: self.exprs_of(&node.get("groupingExpressions").nodes()?)?,
+                        values,
+                    },
+                    output,
+                )
+            }
+            "Window" => {
+                let (values, added) = self.named_values(node, "windowExpressions")?;
+                (OpKind::Window(values), [passed_on, added].concat().into())
+            }
+            "Filter" => (OpKind::Filter(self.expr_of(node.get("condition").node()?)?), passed_on),
+            "Join" | "LateralJoin" => self.join(node, &mut inputs)?,
+            "SubqueryAlias" => (
+                named(NameKind::Alias, node.get("identifier").node()?.get("name").text()?),
+                passed_on,
+            ),
+            "View" => (
+                named(
+                    NameKind::View,
+                    node.get("desc").node()?.get("identifier").node()?.get("table").text()?,
+                ),
+                passed_on,
+            ),
+            "WithCTE" => return self.op_of(node.get("plan").node()?),
+            "CTERelationDef" => return self.op_of(node.get("child").node()?),
+            class if REARRANGING.contains(&class) => {
+                (OpKind::Rearrange { name, keys: self.exprs_of(&expressions_of(node))? }, passed_on)
+            }
+            _ => {
+                let output = self.attributes(&node.get("output").nodes()?)?;
+                (self.with_stated_output(node, &mut inputs, &output)?, output)
+            }
+        };
+        Ok(self.plan.add_op(kind, inputs, output))
+    }
+
+    fn with_stated_output(
+        &mut self,
+        node: Node<'a>,
+        inputs: &mut Vec<OpId>,
+        output: &[AttrId],
+    ) -> Result<OpKind> {
+        Ok(match node.spark_name() {
+            "Union" => OpKind::Set(SetKind::Union),
+            "Intersect" => OpKind::Set(SetKind::Intersect),
+            "Except" => OpKind::Set(SetKind::Except),
+            "Generate" => OpKind::Generate(self.expr_of(node.get("generator").node()?)?),
+            "Expand" => {
+                let rows = node
+                    .get("projections")
+                    .items()?
+                    .map(|row| row.nodes())
+                    .collect::<Result<Vec<_>>>()?;
+                self.expand(&rows, output)?
+            }
+            "MergeRows" => {
+                let mut rows = Vec::new();
+                for instruction in expressions_of(node)
+                    .into_iter()
+                    .filter(|it| it.spark_name().starts_with("MergeRows$"))
+                {
+                    let children = instruction.children()?;
+                    rows.extend(
+                        children
+                            .get(1..)
+                            .unwrap_or_default()
+                            .chunks(output.len().max(1))
+                            .map(<[_]>::to_vec),
+                    );
+                }
+                self.expand(&rows, output)?
+            }
+            "CTERelationRef" => {
+                match self.definition(node).map(|definition| self.op_of(definition)) {
+                    Some(Ok(body)) => {
+                        inputs.push(body);
+                        named(NameKind::Cte, node.get("cteId").text()?)
+                    }
+                    // A recursive CTE refers to itself, and its reads are found where it is defined.
+                    Some(Err(_)) => self.unknown(node)?,
+                    None => {
+                        OpKind::Read(Source::Unknown("a CTE that is defined elsewhere".to_owned()))
+                    }
+                }
+            }
+            "UnionLoopRef" => self.unknown(node)?,
+            _ if inputs.is_empty() => {
+                let columns = output.iter().map(|attr| self.plan[*attr].id).collect();
+                OpKind::Read(self.datasets.source(node, columns)?)
+            }
+            _ => self.unknown(node)?,
+        })
+    }
+
+    fn unknown(&self, node: Node<'a>) -> Result<OpKind> {
+        Ok(OpKind::Unknown {
+            name: node.simple_name().to_owned(),
+            expressions: self.exprs_of(&expressions_of(node))?,
+        })
+    }
+
+    /// A row that marks a deletion stores no values, so it is left out.
+    fn expand(&self, rows: &[Vec<Node<'a>>], output: &[AttrId]) -> Result<OpKind> {
+        let marked =
+            output.first().is_some_and(|first| self.plan[*first].column.name == ROW_OPERATION);
+        let stored = rows.iter().filter(|row| !(marked && marks_deletion(row)));
+        Ok(OpKind::Expand(stored.map(|row| self.exprs_of(row)).collect::<Result<_>>()?))
+    }
+
+    fn named_values(
+        &mut self,
+        node: Node<'a>,
+        field: &'a str,
+    ) -> Result<(Vec<ExprId>, Rc<[AttrId]>)> {
+        let items = node.get(field).nodes()?;
+        Ok((self.exprs_of(&items)?, self.attributes(&items)?))
+    }
+
+    fn join(&mut self, node: Node<'a>, inputs: &mut Vec<OpId>) -> Result<(OpKind, Rc<[AttrId]>)> {
+        if node.spark_name() == "LateralJoin"
+            && let ExprKind::Subquery { query, .. } =
+                self.plan[self.expr_of(node.get("right").node()?)?].kind
+        {
+            inputs.push(query);
+        }
+        let kind = match node.get("joinType").node()?.spark_name() {
+            "Inner$" => JoinKind::Inner,
+            "Cross$" => JoinKind::Cross,
+            "LeftOuter$" => JoinKind::Left,
+            "RightOuter$" => JoinKind::Right,
+            "FullOuter$" => JoinKind::Full,
+            "LeftSemi$" => JoinKind::Semi,
+            "LeftAnti$" => JoinKind::Anti,
+            other => return Err(Unreadable(format!("the join type `{other}` is not known"))),
+        };
+        let condition = node
+            .get("condition")
+            .optional_node()?
+            .map(|condition| self.expr_of(condition))
+            .transpose()?;
+        let sides = if matches!(kind, JoinKind::Semi | JoinKind::Anti) { 1 } else { 2 };
+        let output = inputs
+            .iter()
+            .take(sides)
+            .flat_map(|side| self.plan[*side].output.iter().copied())
+            .collect();
+        Ok((OpKind::Join { kind, condition }, output))
+    }
+}
+
+/// Whether a row that starts with [`ROW_OPERATION`] deletes. The other codes differ between Spark versions.
+pub fn marks_deletion(row: &[Node<'_>]) -> bool {
+    row.first().is_some_and(|code| {
+        code.spark_name() == "Literal" && code.get("value").text().is_ok_and(|code| code == "1")
+    })
+}
+
+fn named(kind: NameKind, name: &str) -> OpKind {
+    OpKind::Named { kind, name: name.to_owned() }
+}

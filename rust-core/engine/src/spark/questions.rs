@@ -1,0 +1,156 @@
+//! What the core asks the shim when a plan does not say enough.
+//!
+//! A question with no reply yet is noted and reads as "no such thing". The verdict of that round is
+//! thrown away, and the shim sends the request again with the replies.
+
+use std::cell::RefCell;
+
+use serde::{Deserialize, Serialize};
+
+use super::session::SESSION_CATALOG;
+use super::wire::{Field, Node, Result, Table, Value};
+use crate::location::TableName;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "camelCase")]
+pub enum Question {
+    /// The metastore's record of a table, which costs less than loading it.
+    MetastoreTable {
+        database: String,
+        name: String,
+    },
+    /// Where the metastore would put a managed table.
+    DefaultPath {
+        database: String,
+        name: String,
+    },
+    DatabasePath {
+        database: String,
+    },
+    CatalogTable {
+        catalog: String,
+        namespace: Vec<String>,
+        name: String,
+    },
+    NamespaceContents {
+        catalog: String,
+        namespace: Vec<String>,
+    },
+    Catalog {
+        catalog: String,
+    },
+    /// A setting of Spark's, or else of Hadoop's.
+    Setting {
+        key: String,
+    },
+    /// Whether a method is on the stack.
+    CalledFrom {
+        frame: String,
+    },
+    /// Whether a folder exists and has an entry.
+    HoldsData {
+        path: String,
+    },
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Fact<'a> {
+    question: Question,
+    #[serde(borrow)]
+    reply: Option<Value<'a>>,
+    /// The class of the exception that came in place of a reply.
+    failure: Option<String>,
+}
+
+pub struct Oracle<'a> {
+    table: &'a Table<'a>,
+    facts: &'a [Fact<'a>],
+    unanswered: RefCell<Vec<Question>>,
+}
+
+impl<'a> Oracle<'a> {
+    pub fn new(table: &'a Table<'a>, facts: &'a [Fact<'a>]) -> Self {
+        Self { table, facts, unanswered: RefCell::default() }
+    }
+
+    pub fn ask(&self, question: Question) -> Option<Field<'a>> {
+        if let Some(fact) = self.facts.iter().find(|fact| fact.question == question) {
+            return fact.reply.as_ref().map(|reply| self.table.field("reply", reply));
+        }
+        let mut unanswered = self.unanswered.borrow_mut();
+        if !unanswered.contains(&question) {
+            unanswered.push(question);
+        }
+        None
+    }
+
+    pub fn is_true(&self, question: Question) -> Result<bool> {
+        self.ask(question).map_or(Ok(false), Field::flag)
+    }
+
+    pub fn setting(&self, key: String) -> Option<&'a str> {
+        self.ask(Question::Setting { key })?.text().ok()
+    }
+
+    pub fn catalog(&self, catalog: &str) -> Option<Node<'a>> {
+        self.ask(Question::Catalog { catalog: catalog.to_owned() })?.node().ok()
+    }
+
+    pub fn metastore_table(&self, table: &TableName) -> Result<Option<Node<'a>>> {
+        let Some(database) = metastore_database(table) else { return Ok(None) };
+        self.ask(Question::MetastoreTable { database, name: table.name.clone() })
+            .map(Field::node)
+            .transpose()
+    }
+
+    pub fn default_path(&self, table: &TableName) -> Option<&'a str> {
+        self.ask(Question::DefaultPath {
+            database: metastore_database(table)?,
+            name: table.name.clone(),
+        })?
+        .text()
+        .ok()
+    }
+
+    pub fn catalog_table(&self, table: &TableName) -> Result<Option<Node<'a>>> {
+        let TableName { catalog, namespace, name } = table.clone();
+        self.ask(Question::CatalogTable { catalog, namespace, name }).map(Field::node).transpose()
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        !self.unanswered.borrow().is_empty()
+    }
+
+    pub fn take_unanswered(&self) -> Vec<Question> {
+        self.unanswered.take()
+    }
+
+    /// A question that the shim could not answer, with the cause. No verdict that rests on it may pass.
+    pub fn failure(&self) -> Option<String> {
+        self.facts.iter().find_map(|fact| {
+            let about = match &fact.question {
+                Question::MetastoreTable { database, name }
+                | Question::DefaultPath { database, name } => {
+                    format!("the table {database}.{name}")
+                }
+                Question::CatalogTable { catalog, name, .. } => {
+                    format!("the table {} in {catalog}", crate::location::redact(name))
+                }
+                Question::DatabasePath { database } => format!("the database {database}"),
+                Question::NamespaceContents { catalog, .. } | Question::Catalog { catalog } => {
+                    format!("the catalog {catalog}")
+                }
+                Question::Setting { key } | Question::CalledFrom { frame: key } => key.clone(),
+                Question::HoldsData { path } => crate::location::redact(path),
+            };
+            Some(format!("looking up {about} failed with {}", fact.failure.as_ref()?))
+        })
+    }
+}
+
+fn metastore_database(table: &TableName) -> Option<String> {
+    match table.namespace.as_slice() {
+        [database] if table.catalog == SESSION_CATALOG => Some(database.clone()),
+        _ => None,
+    }
+}

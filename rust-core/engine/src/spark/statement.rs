@@ -1,0 +1,136 @@
+//! Reads the commands in one plan, and gathers what they do.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+
+use super::catalogs::SparkCatalogs;
+use super::commands::{self, Treatment};
+use super::datasets::Datasets;
+use super::scope::{Scope, Token};
+use super::translator::Translator;
+use super::wire::{Kind, Node, Result, Table, Unreadable};
+use crate::gate::Gate;
+use crate::ir::{Action, Api, Dataset, Unverifiable, Write};
+use crate::types::NameCase;
+
+/// Something that Spark did before the gate saw the plan, for the shim to take back on a refusal.
+#[derive(Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Undo {
+    RemoveEmptyFolder {
+        path: String,
+    },
+    DropTable {
+        catalog: String,
+        namespace: Vec<String>,
+        name: String,
+        unless_data_in: Option<String>,
+    },
+}
+
+pub struct Statement<'a> {
+    pub gate: &'a Gate,
+    pub translator: Translator<'a>,
+    pub catalogs: SparkCatalogs<'a>,
+    pub datasets: Datasets<'a>,
+    pub case: NameCase,
+    pub tokens: Vec<Token>,
+    pub actions: Vec<Action>,
+    pub scope: Option<Scope>,
+    pub undo: Vec<Undo>,
+    /// Spark will show this plan again before it runs, so a pass is not yet on record.
+    pub provisional: bool,
+}
+
+impl<'a> Statement<'a> {
+    pub fn new(
+        gate: &'a Gate,
+        table: &'a Table<'a>,
+        catalogs: SparkCatalogs<'a>,
+        tokens: Vec<Token>,
+    ) -> Self {
+        let datasets = catalogs.datasets;
+        Self {
+            gate,
+            translator: Translator::new(table, datasets),
+            catalogs,
+            datasets,
+            case: datasets.session.case(),
+            tokens,
+            actions: Vec::new(),
+            scope: None,
+            undo: Vec::new(),
+            provisional: false,
+        }
+    }
+
+    /// The root need not be a command: a multi-insert is a union of them.
+    pub fn read(&mut self, root: Node<'a>) -> Result<()> {
+        let (mut pending, mut seen, mut commands) = (vec![root], HashSet::new(), 0);
+        while let Some(node) = pending.pop() {
+            if !seen.insert(node.row) {
+                continue;
+            }
+            match commands::find(node.class()).map(|entry| (entry.treatment, entry.note)) {
+                Some((Treatment::Judged(reader), _)) => reader.0(self, node)?,
+                Some((Treatment::Safe(_), _)) if node.spark_name() == "ExplainCommand" => {
+                    self.scope = Some(Scope::of_explain())
+                }
+                Some((Treatment::Safe(_), _)) => {}
+                Some((Treatment::Refused, reason)) => self.refuse_class(node, reason),
+                None if node.kind() == Kind::Command => self.refuse_class(
+                    node,
+                    "it is neither a write that Invaract knows nor on its list of safe commands",
+                ),
+                None => {
+                    pending.extend(node.children()?.into_iter().rev());
+                    continue;
+                }
+            }
+            commands += 1;
+        }
+        if commands == 0 {
+            return Err(Unreadable(format!(
+                "{} holds no command that Invaract knows",
+                root.class()
+            )));
+        }
+        Ok(())
+    }
+
+    /// Whether there is nothing more to do about a write to `target`: a running command has had the
+    /// verdict for it, or a question has to be answered first.
+    pub fn is_settled(&self, target: &Dataset) -> bool {
+        self.catalogs.oracle.is_waiting() || self.tokens.iter().any(|token| token.covers(target))
+    }
+
+    pub fn add_write(&mut self, write: Write) {
+        self.actions.push(Action::Write(Box::new(write)));
+    }
+
+    /// Lets the plans that `command` raises for the same target share its verdict.
+    pub fn covers_inner_plans(&mut self, command: Node<'a>, target: &Dataset) {
+        self.scope = Some(Scope::of_write(target, vec![format!("{}.run", command.simple_name())]));
+    }
+
+    /// Refuses an object whose class the platform can vouch for.
+    pub fn refuse_class(&mut self, node: Node<'a>, reason: &str) {
+        let names =
+            [node.class(), node.simple_name()].map(|name| name.trim_end_matches('$').to_owned());
+        self.refuse(node.simple_name().trim_end_matches('$'), reason, names.to_vec());
+    }
+
+    pub fn refuse(&mut self, subject: &str, reason: &str, names: Vec<String>) {
+        self.actions.push(Action::Unverifiable(Unverifiable {
+            subject: subject.to_owned(),
+            reason: reason.to_owned(),
+            names,
+        }));
+    }
+}
+
+/// Only a plan that was parsed has a place in a text.
+pub fn api_of(command: Node<'_>) -> Api {
+    if command.get("sourceStart").present().is_some() { Api::Sql } else { Api::DataFrame }
+}

@@ -1,0 +1,306 @@
+//! The flat table in which the shim describes Spark's objects.
+//!
+//! A row is the index of its class, then the values of that class's fields. A number in a value is
+//! always the index of another row. Nothing here trusts the table: a bad index is an error.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
+
+/// Why a plan cannot be understood. It always ends in a refusal.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Unreadable(pub String);
+
+pub type Result<T> = std::result::Result<T, Unreadable>;
+
+#[derive(Debug, Deserialize)]
+pub struct Table<'a> {
+    #[serde(borrow)]
+    classes: Vec<Class<'a>>,
+    rows: Vec<Vec<Value<'a>>>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Class<'a> {
+    #[serde(borrow)]
+    name: Cow<'a, str>,
+    kind: Kind,
+    fields: Vec<Value<'a>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Command,
+    Plan,
+    Expression,
+    Type,
+    Other,
+}
+
+#[derive(Debug)]
+pub enum Value<'a> {
+    Null,
+    Bool(bool),
+    Row(usize),
+    Text(Cow<'a, str>),
+    List(Vec<Value<'a>>),
+    Map(Vec<(String, Value<'a>)>),
+}
+
+impl<'a> Table<'a> {
+    pub fn node(&'a self, row: usize) -> Result<Node<'a>> {
+        let found = self.rows.get(row).and_then(|values| match values.split_first()? {
+            (Value::Row(class), values) => {
+                Some(Node { table: self, row, class: self.classes.get(*class)?, values })
+            }
+            _ => None,
+        });
+        found.ok_or_else(|| Unreadable(format!("row {row} of the plan's table is malformed")))
+    }
+
+    pub fn nodes(&'a self) -> impl Iterator<Item = Node<'a>> {
+        (0..self.rows.len()).filter_map(|row| self.node(row).ok())
+    }
+
+    /// A value that came beside the table and refers into it.
+    pub fn field(&'a self, name: &'a str, value: &'a Value<'a>) -> Field<'a> {
+        Field { table: self, owner: "the request", name, value }
+    }
+}
+
+/// One object.
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    table: &'a Table<'a>,
+    pub row: usize,
+    class: &'a Class<'a>,
+    values: &'a [Value<'a>],
+}
+
+impl<'a> Node<'a> {
+    pub fn class(self) -> &'a str {
+        &self.class.name
+    }
+
+    pub fn kind(self) -> Kind {
+        self.class.kind
+    }
+
+    /// The class without its package.
+    pub fn simple_name(self) -> &'a str {
+        self.class().rsplit('.').next().unwrap_or_default()
+    }
+
+    /// The same, but empty unless the class is Spark's own or Delta's. Spark moves classes between packages.
+    pub fn spark_name(self) -> &'a str {
+        if self.class().starts_with("org.apache.spark.sql.") { self.simple_name() } else { "" }
+    }
+
+    pub fn fields(self) -> impl Iterator<Item = Field<'a>> {
+        self.class.fields.iter().zip(self.values).filter_map(move |(name, value)| match name {
+            Value::Text(name) => {
+                Some(Field { table: self.table, owner: self.class(), name, value })
+            }
+            _ => None,
+        })
+    }
+
+    /// A field that the class lacks reads as null.
+    pub fn get(self, name: &'a str) -> Field<'a> {
+        let absent = Field { table: self.table, owner: self.class(), name, value: &Value::Null };
+        self.fields().find(|field| field.name == name).unwrap_or(absent)
+    }
+
+    /// The first of these fields that is not null, for one that Spark has renamed.
+    pub fn get_any(self, names: [&'a str; 2]) -> Field<'a> {
+        let [first, second] = names.map(|name| self.get(name));
+        first.present().unwrap_or(second)
+    }
+
+    pub fn children(self) -> Result<Vec<Self>> {
+        self.get("children").nodes()
+    }
+}
+
+/// One value of an object.
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    table: &'a Table<'a>,
+    owner: &'a str,
+    pub name: &'a str,
+    value: &'a Value<'a>,
+}
+
+impl<'a> Field<'a> {
+    pub fn present(self) -> Option<Self> {
+        (!matches!(self.value, Value::Null)).then_some(self)
+    }
+
+    pub fn node(self) -> Result<Node<'a>> {
+        match self.value {
+            Value::Row(row) => self.table.node(*row),
+            _ => Err(self.is_not("an object")),
+        }
+    }
+
+    pub fn optional_node(self) -> Result<Option<Node<'a>>> {
+        self.present().map(Self::node).transpose()
+    }
+
+    pub fn text(self) -> Result<&'a str> {
+        match self.value {
+            Value::Text(text) => Ok(text),
+            _ => Err(self.is_not("text")),
+        }
+    }
+
+    pub fn optional_text(self) -> Result<Option<&'a str>> {
+        self.present().map(Self::text).transpose()
+    }
+
+    pub fn flag(self) -> Result<bool> {
+        match self.value {
+            Value::Bool(flag) => Ok(*flag),
+            _ => Err(self.is_not("true or false")),
+        }
+    }
+
+    pub fn number<T: std::str::FromStr>(self) -> Result<T> {
+        self.text()?.parse().map_err(|_| self.is_not("a number"))
+    }
+
+    pub fn items(self) -> Result<impl Iterator<Item = Self> + use<'a>> {
+        match self.value {
+            Value::List(items) => Ok(items.iter().map(move |value| Self { value, ..self })),
+            _ => Err(self.is_not("a list")),
+        }
+    }
+
+    pub fn nodes(self) -> Result<Vec<Node<'a>>> {
+        self.items()?.map(Self::node).collect()
+    }
+
+    pub fn texts(self) -> Result<Vec<String>> {
+        self.items()?.map(|item| item.text().map(str::to_owned)).collect()
+    }
+
+    /// The objects in this value, however its lists nest. JSON's own depth limit bounds the recursion.
+    pub fn collect_nodes(self, found: &mut Vec<Node<'a>>) {
+        match self.value {
+            Value::List(items) => {
+                items.iter().for_each(|value| Self { value, ..self }.collect_nodes(found))
+            }
+            Value::Row(_) => found.extend(self.node()),
+            _ => {}
+        }
+    }
+
+    /// Null is no options.
+    pub fn options(self) -> Result<Options<'a>> {
+        match self.value {
+            Value::Null => Ok(Options::default()),
+            Value::Map(entries) => {
+                Ok(Options(entries.iter().map(|(key, value)| (key.as_str(), value)).collect()))
+            }
+            _ => Err(self.is_not("a map")),
+        }
+    }
+
+    fn is_not(self, expected: &str) -> Unreadable {
+        Unreadable(format!("`{}` of {} is not {expected}", self.name, self.owner))
+    }
+}
+
+/// A map whose keys ignore case.
+#[derive(Clone, Default)]
+pub struct Options<'a>(Vec<(&'a str, &'a Value<'a>)>);
+
+impl<'a> Options<'a> {
+    pub fn get(&self, key: &str) -> Option<&'a str> {
+        self.entries().find(|(own, _)| own.eq_ignore_ascii_case(key))?.1
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.0.iter().any(|(own, _)| own.eq_ignore_ascii_case(key))
+    }
+
+    pub fn is_true(&self, key: &str) -> bool {
+        self.get(key).is_some_and(|value| value.eq_ignore_ascii_case("true"))
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (&'a str, Option<&'a str>)> {
+        self.0.iter().map(|(key, value)| {
+            (*key, if let Value::Text(text) = value { Some(&**text) } else { None })
+        })
+    }
+
+    /// These options without any but `key`.
+    pub fn only(&self, key: &str) -> Self {
+        Self(self.0.iter().filter(|(own, _)| own.eq_ignore_ascii_case(key)).copied().collect())
+    }
+
+    /// These options, and `others` where these have no value.
+    pub fn or(mut self, others: Self) -> Self {
+        self.0.extend(others.0);
+        self
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Value<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        deserializer.deserialize_any(ValueVisitor)
+    }
+}
+
+/// Written out because a derived untagged enum would buffer and copy every value.
+struct ValueVisitor;
+
+impl<'de> Visitor<'de> for ValueVisitor {
+    type Value = Value<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a value of a plan's table")
+    }
+
+    fn visit_unit<E>(self) -> std::result::Result<Self::Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_bool<E>(self, flag: bool) -> std::result::Result<Self::Value, E> {
+        Ok(Value::Bool(flag))
+    }
+
+    fn visit_u64<E>(self, row: u64) -> std::result::Result<Self::Value, E> {
+        Ok(Value::Row(usize::try_from(row).unwrap_or(usize::MAX)))
+    }
+
+    fn visit_borrowed_str<E>(self, text: &'de str) -> std::result::Result<Self::Value, E> {
+        Ok(Value::Text(Cow::Borrowed(text)))
+    }
+
+    fn visit_str<E>(self, text: &str) -> std::result::Result<Self::Value, E> {
+        Ok(Value::Text(Cow::Owned(text.to_owned())))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(
+        self,
+        mut items: A,
+    ) -> std::result::Result<Self::Value, A::Error> {
+        std::iter::from_fn(|| items.next_element().transpose())
+            .collect::<std::result::Result<_, _>>()
+            .map(Value::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(
+        self,
+        mut entries: A,
+    ) -> std::result::Result<Self::Value, A::Error> {
+        std::iter::from_fn(|| entries.next_entry().transpose())
+            .collect::<std::result::Result<_, _>>()
+            .map(Value::Map)
+    }
+}

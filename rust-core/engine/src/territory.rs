@@ -1,0 +1,223 @@
+//! Which declared dataset, if any, a place belongs to.
+
+use std::cmp::Reverse;
+
+use crate::contract::{self, Contract};
+use crate::ir::Dataset;
+use crate::location::{Location, PathName, Pattern, Reach, TableDefaults, TableName};
+
+/// What only the engine's catalogs know.
+pub trait Catalogs {
+    fn defaults(&self) -> TableDefaults;
+    /// The folder of a table, if it exists and has one.
+    fn path_of(&self, table: &TableName) -> Option<PathName>;
+    /// The names, in lower case, of the kind of catalog that this is.
+    fn technologies(&self, catalog: &str) -> Vec<String>;
+    /// The addresses at which the catalog is configured.
+    fn addresses(&self, catalog: &str) -> Vec<String>;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Side {
+    Input,
+    Output,
+}
+
+impl Side {
+    pub fn noun(self) -> &'static str {
+        self.pick("input", "output")
+    }
+
+    pub fn pick<T>(self, input: T, output: T) -> T {
+        match self {
+            Self::Input => input,
+            Self::Output => output,
+        }
+    }
+}
+
+/// A dataset of the contract, with its location compiled.
+#[derive(Debug)]
+pub struct Declared {
+    pub side: Side,
+    pub dataset: contract::Dataset,
+    pub pattern: Pattern,
+}
+
+/// A place that is, or lies in, a declared dataset.
+#[derive(Debug, Clone)]
+pub struct Match<'a> {
+    pub declared: &'a Declared,
+    /// The folders from the dataset's location down to the place.
+    pub below: Vec<String>,
+}
+
+impl Match<'_> {
+    /// The key and value of each `key=value` folder on the way down.
+    pub fn partitions(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.below
+            .iter()
+            .filter_map(|folder| folder.split_once('='))
+            .filter(|(key, _)| !key.is_empty())
+    }
+
+    /// Lower is closer.
+    fn distance(&self) -> impl Ord + use<> {
+        (self.below.len(), Reverse(self.declared.pattern.precision()))
+    }
+}
+
+/// Whose a write's target is.
+#[derive(Debug)]
+pub enum Placement<'a> {
+    Output(Match<'a>),
+    /// An input, or a folder inside an output that is not one of its partitions.
+    OffLimits(Match<'a>),
+    Scratch,
+    Elsewhere,
+}
+
+#[derive(Debug)]
+pub struct Territory {
+    pub declared: Vec<Declared>,
+    pub scratch: Vec<Pattern>,
+    /// The folder against which the engine resolves a relative path.
+    pub base: PathName,
+}
+
+impl Territory {
+    /// `pattern_of` compiles each dataset's location.
+    pub fn new(
+        contract: &Contract,
+        scratch: Vec<Pattern>,
+        base: PathName,
+        mut pattern_of: impl FnMut(&contract::Dataset) -> Pattern,
+    ) -> Self {
+        let sides = [(Side::Input, &contract.inputs), (Side::Output, &contract.outputs)];
+        let datasets = sides
+            .into_iter()
+            .flat_map(|(side, all)| all.iter().map(move |dataset| (side, dataset)));
+        let declared = datasets.map(|(side, dataset)| Declared {
+            side,
+            dataset: dataset.clone(),
+            pattern: pattern_of(dataset),
+        });
+        Self { declared: declared.collect(), scratch, base }
+    }
+
+    pub fn side(&self, side: Side) -> impl Iterator<Item = &Declared> {
+        self.declared.iter().filter(move |declared| declared.side == side)
+    }
+}
+
+/// The territory as one session's catalogs show it now.
+pub struct Survey<'a> {
+    pub territory: &'a Territory,
+    pub catalogs: &'a dyn Catalogs,
+    defaults: TableDefaults,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(territory: &'a Territory, catalogs: &'a dyn Catalogs) -> Self {
+        Self { territory, catalogs, defaults: catalogs.defaults() }
+    }
+
+    pub fn place(&self, target: &Dataset) -> Placement<'a> {
+        let locations: Vec<Location> = target.locations().collect();
+        let is_output = |found: &Match<'_>| {
+            found.declared.side == Side::Output && found.partitions().count() == found.below.len()
+        };
+        let mut matches = self.matches(&locations, false);
+        if !matches.iter().any(is_output) {
+            matches = self.matches(&locations, true);
+        }
+        match matches.iter().find(|found| is_output(found)).or(matches.first()).cloned() {
+            Some(found) if is_output(&found) => Placement::Output(found),
+            Some(found) => Placement::OffLimits(found),
+            None if self.is_scratch(&locations) => Placement::Scratch,
+            None => Placement::Elsewhere,
+        }
+    }
+
+    /// The closest datasets to one thing that is read, given all its names.
+    pub fn origins(&self, locations: &[Location]) -> Vec<Match<'a>> {
+        let mut matches = self.matches(locations, false);
+        if matches.is_empty() && !locations.iter().any(|name| matches!(name, Location::Table(_))) {
+            matches = self.matches(locations, true);
+        }
+        let closest = matches.first().map(Match::distance);
+        matches.retain(|found| Some(found.distance()) == closest);
+        matches
+    }
+
+    pub fn is_scratch(&self, locations: &[Location]) -> bool {
+        let within = |pattern: &Pattern, place| {
+            matches!(pattern.reach(place, &self.defaults), Some(Reach::Within(_)))
+        };
+        self.territory
+            .scratch
+            .iter()
+            .any(|pattern| locations.iter().any(|place| within(pattern, place)))
+    }
+
+    /// The declared datasets that deleting the folder of `target` would take with it.
+    pub fn buried_in(&self, target: &Dataset) -> Vec<&'a Declared> {
+        let locations: Vec<Location> = target.locations().collect();
+        let own: Vec<&Declared> =
+            self.matches(&locations, false).iter().map(|found| found.declared).collect();
+        let others = self
+            .territory
+            .declared
+            .iter()
+            .filter(|declared| !own.iter().any(|it| std::ptr::eq(*it, *declared)));
+        others
+            .filter(|declared| {
+                locations
+                    .iter()
+                    .any(|place| self.reach(declared, place, true) == Some(Reach::Above))
+            })
+            .collect()
+    }
+
+    /// Closest first. Finding the folders of declared tables costs a catalog call each, so it is optional.
+    fn matches(&self, locations: &[Location], by_folder: bool) -> Vec<Match<'a>> {
+        let one = |declared: &'a Declared, place: &Location| match (
+            self.reach(declared, place, by_folder)?,
+            place,
+        ) {
+            (Reach::Within(0), _) => Some(Match { declared, below: Vec::new() }),
+            (Reach::Within(depth), Location::Path(path)) => Some(Match {
+                declared,
+                below: path.segments().get(path.segments().len() - depth..)?.to_vec(),
+            }),
+            _ => None,
+        };
+        let best = |declared| {
+            locations.iter().filter_map(|place| one(declared, place)).min_by_key(Match::distance)
+        };
+        let mut matches: Vec<Match<'a>> = self.territory.declared.iter().filter_map(best).collect();
+        matches.sort_by_key(Match::distance);
+        matches
+    }
+
+    fn reach(&self, declared: &Declared, place: &Location, by_folder: bool) -> Option<Reach> {
+        let named_catalog =
+            declared.dataset.catalog.as_ref().and_then(|it| it.value.catalog_name.as_ref());
+        let mut defaults = std::borrow::Cow::Borrowed(&self.defaults);
+        if let Some(catalog) = named_catalog {
+            // The wrong catalog is then a mismatch of this dataset, which tells more than no match.
+            let actual = if let Location::Table(table) = place { &table.catalog } else { catalog };
+            defaults.to_mut().homes.push((actual.clone(), Vec::new()));
+        }
+        let direct = declared.pattern.reach(place, &defaults);
+        if direct.is_some() || !by_folder || place.as_path().is_none() {
+            return direct;
+        }
+        let folders = declared
+            .pattern
+            .tables(&defaults)
+            .into_iter()
+            .filter_map(|table| self.catalogs.path_of(&table));
+        folders.filter_map(|folder| Pattern::folder(folder).reach(place, &defaults)).min()
+    }
+}

@@ -1,0 +1,105 @@
+//! What a check finds.
+
+use serde::Serialize;
+
+use crate::violation_type::ViolationType;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Violation {
+    #[serde(rename = "type")]
+    pub kind: ViolationType,
+    pub message: String,
+    pub remediation: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub column: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub actual: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    /// The line of the contract that is broken.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+}
+
+impl Violation {
+    pub fn new(
+        kind: ViolationType,
+        message: impl Into<String>,
+        remediation: impl Into<String>,
+    ) -> Self {
+        Self {
+            kind,
+            message: message.into(),
+            remediation: remediation.into(),
+            column: None,
+            location: None,
+            expected: None,
+            actual: None,
+            rule: None,
+            line: None,
+        }
+    }
+
+    pub fn column(self, column: impl ToString) -> Self {
+        Self { column: Some(column.to_string()), ..self }
+    }
+
+    pub fn location(self, location: impl ToString) -> Self {
+        Self { location: Some(location.to_string()), ..self }
+    }
+
+    pub fn compare(self, expected: impl ToString, actual: impl ToString) -> Self {
+        Self { expected: Some(expected.to_string()), actual: Some(actual.to_string()), ..self }
+    }
+
+    pub fn rule(self, rule: &crate::contract::Rule) -> Self {
+        Self { rule: Some(rule.kind.keyword().to_owned()), line: Some(rule.line), ..self }
+    }
+
+    pub fn line(self, line: u32) -> Self {
+        Self { line: Some(line), ..self }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Findings {
+    pub violations: Vec<Violation>,
+    /// Clauses of the contract that were not checked, each with the reason.
+    pub unchecked: Vec<String>,
+}
+
+impl Findings {
+    pub fn add(&mut self, violation: Violation) {
+        self.violations.push(violation);
+    }
+
+    /// Adds what `other` has and this lacks.
+    pub fn merge(&mut self, other: &Self) {
+        add_missing(&mut self.violations, &other.violations);
+        add_missing(&mut self.unchecked, &other.unchecked);
+    }
+}
+
+fn add_missing<T: Clone + PartialEq>(items: &mut Vec<T>, more: &[T]) {
+    let missing: Vec<T> = more.iter().filter(|item| !items.contains(item)).cloned().collect();
+    items.extend(missing);
+}
+
+/// A stopped job: the text of the exception, and the same as data.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Refusal {
+    pub message: String,
+    pub result: VerificationResult,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct VerificationResult {
+    /// `id@version`, unless no contract could be loaded.
+    pub contract: Option<String>,
+    #[serde(flatten)]
+    pub findings: Findings,
+}

@@ -1,0 +1,154 @@
+//! Every type of violation, with the text that `invaract explain` and docs/violations.md show.
+
+use serde::{Serialize, Serializer};
+
+macro_rules! violation_types {
+    ($($variant:ident $name:literal $meaning:literal $fix:literal;)*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum ViolationType {
+            $($variant,)*
+        }
+
+        impl ViolationType {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+
+            pub fn meaning(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $meaning,)*
+                }
+            }
+
+            pub fn fix(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $fix,)*
+                }
+            }
+        }
+    };
+}
+
+violation_types! {
+    MissingInput "MISSING_INPUT"
+        "The write does not read an input that its output is derived from. Those are the inputs under `derivedFrom`, or all of them if the contract has one output and no `derivedFrom`."
+        "Read the input from its declared location, or narrow `derivedFrom`. An RDD or a checkpoint hides where its rows came from; `cache()` does not.";
+    UndeclaredInput "UNDECLARED_INPUT"
+        "With `rejectUndeclaredInputs`, the write reads something that is not an input, an output, scratch or local values."
+        "Add it to the contract's `inputs`, or stop reading it.";
+    InputFormatMismatch "INPUT_FORMAT_MISMATCH"
+        "An input is read in another format than its `format`."
+        "Read it in the declared format, or correct the contract.";
+    MissingInputField "MISSING_INPUT_FIELD"
+        "An input lacks a field that is `required`."
+        "Ask the input's producer whether the column was renamed or removed. If the job gives its own read schema, add the column to that.";
+    UndeclaredInputColumn "UNDECLARED_INPUT_COLUMN"
+        "With `rejectUndeclaredFields`, an input has a column that its schema in the contract does not name."
+        "Declare the column, or read with a schema that leaves it out.";
+    InputFieldTypeMismatch "INPUT_FIELD_TYPE_MISMATCH"
+        "A column of an input has another type than the declared one."
+        "Read with an explicit schema if the type was inferred. Otherwise the producer changed it, and the job and the contract must follow.";
+    InputFieldNullabilityMismatch "INPUT_FIELD_NULLABILITY_MISMATCH"
+        "An input's column may be null although it is declared `nullable: false`. Spark never raises this: it calls nearly every source column nullable, so the clause is taken as the producer's promise and listed as not checked."
+        "Make the column non-null at its source, or declare it `nullable: true`.";
+    InputCsvOptionsMismatch "INPUT_CSV_OPTIONS_MISMATCH"
+        "An input is read with a CSV option that differs from its `csv` block. The engine's defaults stand for options that the job leaves out."
+        "Set the option on the reader.";
+    MissingInputCatalogRegistration "MISSING_INPUT_CATALOG_REGISTRATION"
+        "An input with `catalog.required` is read by its path."
+        "Read it by its name as a table.";
+    InputCatalogMismatch "INPUT_CATALOG_MISMATCH"
+        "An input is read as a table that differs from its `catalog` block."
+        "Read the table that the contract names.";
+    MissingOutput "MISSING_OUTPUT"
+        "A declared output was never written. This version does not raise it."
+        "Write the output, or remove it from the contract.";
+    OutputLocationMismatch "OUTPUT_LOCATION_MISMATCH"
+        "The write goes to a place that is no declared output, or it overwrites a folder that holds a declared dataset."
+        "Write to a declared output, or declare this one. For temporary data, list its folder or database in the `scratch` setting.";
+    OutputFormatMismatch "OUTPUT_FORMAT_MISMATCH"
+        "An output is written in another format than its `format`."
+        "Write it in the declared format.";
+    OutputSaveModeMismatch "OUTPUT_SAVE_MODE_MISMATCH"
+        "The write's mode differs from `saveMode` or `partitionOverwriteMode`, or a statement removes data from an output that does not declare `saveMode: overwrite`."
+        "Use the declared mode.";
+    OutputPartitioningMismatch "OUTPUT_PARTITIONING_MISMATCH"
+        "The output is partitioned by other columns, or in another order, than its fields declare."
+        "Partition by exactly the declared columns.";
+    MissingOutputField "MISSING_OUTPUT_FIELD"
+        "The output would lack a field that is `required`."
+        "Add the column, or restore its name.";
+    UndeclaredOutputColumn "UNDECLARED_OUTPUT_COLUMN"
+        "With `rejectUndeclaredFields`, the output would have a column that its schema in the contract does not name."
+        "Drop the column before the write, or declare it.";
+    OutputFieldTypeMismatch "OUTPUT_FIELD_TYPE_MISMATCH"
+        "A column of the output would have another type than the declared one."
+        "Cast the column. Sums and products widen a decimal, and `/` gives a double.";
+    OutputFieldNullabilityMismatch "OUTPUT_FIELD_NULLABILITY_MISMATCH"
+        "A column that must not be null is neither enforced by the table nor proved from the plan. `required: true` implies `nullable: false`."
+        "Filter the nulls out or replace them before the write, or declare the input's column non-null. If nulls are fine, declare `nullable: true`.";
+    OutputCsvOptionsMismatch "OUTPUT_CSV_OPTIONS_MISMATCH"
+        "An output is written with a CSV option that differs from its `csv` block. The engine's defaults stand for options that the job leaves out."
+        "Set the option on the writer.";
+    MissingOutputCatalogRegistration "MISSING_OUTPUT_CATALOG_REGISTRATION"
+        "An output with `catalog.required` is written by its path."
+        "Write it by its name as a table.";
+    OutputCatalogMismatch "OUTPUT_CATALOG_MISMATCH"
+        "An output is written as a table that differs from its `catalog` block."
+        "Write the table that the contract names.";
+    OutputColumnOrderMismatch "OUTPUT_COLUMN_ORDER_MISMATCH"
+        "An insert by position puts a column under another column's name, while its own name is also a column of the table. `INSERT` and `insertInto` ignore names."
+        "Select the columns in the table's order, or insert by name. If the move is meant, give the column its new name with an alias.";
+    RuleMergeConditionViolation "RULE_MERGE_CONDITION_VIOLATION"
+        "A MERGE's ON clause does not imply an equality between the target and the source on each column of `merge_condition`."
+        "Add `target.column = source.column` with AND, outside any OR.";
+    RuleUnconditionalDelete "RULE_UNCONDITIONAL_DELETE"
+        "Under `forbid_unconditional_delete`, a statement removes every row, or every row that a MERGE's source lacks."
+        "Give the DELETE a predicate that some rows fail.";
+    RuleDisallowedUpdateColumn "RULE_DISALLOWED_UPDATE_COLUMN"
+        "An UPDATE or a MERGE changes a column or nested field that `allowed_update_columns` does not list."
+        "Assign only the listed columns. Spell them out in place of `UPDATE SET *`.";
+    RuleCrossJoinViolation "RULE_CROSS_JOIN_VIOLATION"
+        "Under `forbid_cross_join`, a join does not relate its two sides. This version refuses that rule as unsupported."
+        "Add a condition that uses both sides.";
+    RuleRequiredGroupByViolation "RULE_REQUIRED_GROUP_BY_VIOLATION"
+        "The rows are not grouped by the columns of `required_group_by`. This version refuses that rule as unsupported."
+        "Group by those columns.";
+    RuleRequiredJoinColumnsViolation "RULE_REQUIRED_JOIN_COLUMNS_VIOLATION"
+        "No join matches on the columns of `required_join_columns`. This version refuses that rule as unsupported."
+        "Join on those columns.";
+    RuleRequiredFilterColumnsViolation "RULE_REQUIRED_FILTER_COLUMNS_VIOLATION"
+        "No filter tests the columns of `required_filter_columns`. This version refuses that rule as unsupported."
+        "Filter on those columns.";
+    RuleSensitiveFlowViolation "RULE_SENSITIVE_FLOW_VIOLATION"
+        "Under `forbid_sensitive_flow`, a tagged value reaches the output. This version refuses that rule as unsupported."
+        "Drop the column, or pass it through a function listed in `allowThrough`.";
+    DataQualityViolation "DATA_QUALITY_VIOLATION"
+        "With `staticDataQuality`, no value that a column can take satisfies its constraint. This version refuses that setting as unsupported."
+        "Correct the expression or the constraint.";
+    RuntimeDataQualityViolation "RUNTIME_DATA_QUALITY_VIOLATION"
+        "With `runtimeDataQuality`, a row breaks a constraint. This version refuses that setting as unsupported."
+        "Filter out or correct such rows before the write.";
+    UnverifiableWrite "UNVERIFIABLE_WRITE"
+        "The statement may change data and Invaract cannot tell how: it is an unknown or refused command, it removes data that no contract covers, or its plan or Invaract's own library could not be read."
+        "Use an ordinary write. The platform can name temporary places in `scratch`, and vouch for a command in `allowCommands`.";
+    RuleUnverifiableDml "RULE_UNVERIFIABLE_DML"
+        "A rule needs a fact about a DELETE, UPDATE or MERGE that cannot be read from its plan, as when another extension has reshaped it."
+        "Simplify the statement, or run it without the extension that rewrites it.";
+    UnsupportedContractFeature "UNSUPPORTED_CONTRACT_FEATURE"
+        "The contract or a setting asks for a check that this version cannot make. The job stops, so that nobody relies on a check that does not run."
+        "Remove the rule or the setting. To keep a rule as a note, start its type with `x-`.";
+    InvalidContract "INVALID_CONTRACT"
+        "The contract is missing, cannot be read or has mistakes, or a setting is unknown or has a bad value."
+        "Correct what the message names. `invaract lint` checks a contract without a cluster.";
+}
+
+impl Serialize for ViolationType {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}

@@ -1,0 +1,40 @@
+//! The core as a shared library. JNI and the C ABI are two doors to one dispatch, and this crate
+//! holds all of the project's unsafe code.
+
+mod c;
+mod java;
+
+use std::panic::{UnwindSafe, catch_unwind};
+
+use invaract_engine::service::{self, Service};
+use once_cell::sync::Lazy;
+
+fn dispatch(request: &[u8]) -> String {
+    static SERVICE: Lazy<Service> = Lazy::new(Service::default);
+    guarded(|| SERVICE.dispatch(request, &|name| std::env::var(name).ok()))
+}
+
+/// A panic that left an export would abort the host process. It becomes an error, and so a refusal.
+fn guarded(serve: impl FnOnce() -> String + UnwindSafe) -> String {
+    catch_unwind(serve).unwrap_or_else(|panic| {
+        let cause = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        service::error(&format!("it panicked: {}", cause.unwrap_or("no reason was given")))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::guarded;
+
+    #[test]
+    fn a_panic_becomes_an_error_answer() {
+        assert_eq!(
+            guarded(|| panic!("index {}", 7 + "".len())),
+            r#"{"error":"it panicked: index 7"}"#
+        );
+        assert_eq!(guarded(|| "fine".to_owned()), "fine");
+    }
+}
