@@ -1,0 +1,86 @@
+package com.invaract.verification.bridge;
+
+import java.io.IOException;
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** The settings and the contract of one application, compiled and held by the core. */
+public final class Gate {
+  private static final Cleaner CLEANER = Cleaner.create();
+
+  private final Core core;
+  private final long id;
+  private final Message guide;
+
+  /** Reads the files that settings name, through the engine's file systems. */
+  @FunctionalInterface
+  public interface Files {
+    /** Returns at most {@code limit} bytes of the file, or null if it is a folder. */
+    byte[] read(String location, int limit) throws IOException;
+  }
+
+  private Gate(Core core, Message opened) {
+    this.core = core;
+    this.id = opened.number("gate");
+    this.guide = opened.object("guide");
+    JsonWriter close = new JsonWriter().value(Map.of("close", Map.of("gate", id)));
+    CLEANER.register(this, () -> core.dispatch(close.toBytes()));
+  }
+
+  /**
+   * Opens a gate.
+   *
+   * @param settings each key without the engine's prefix
+   * @param workingDirectory the URI against which the engine resolves a relative path
+   * @throws com.invaract.verification.ContractViolationException if a setting or a file is bad
+   */
+  public static Gate open(
+      Core core, Map<String, String> settings, String workingDirectory, Files files) {
+    Map<String, Object> contents = new HashMap<>();
+    Map<String, Object> request =
+        Map.of("settings", settings, "workingDirectory", workingDirectory, "files", contents);
+    while (true) {
+      Message answer = core.call(new JsonWriter().value(Map.of("open", request)));
+      if (answer.has("opened")) {
+        return new Gate(core, answer.object("opened"));
+      }
+      if (!answer.has("read")) {
+        Message refusal = answer.object("refuse");
+        throw refusal.toException(refusal.text("message"));
+      }
+      Message wanted = answer.object("read");
+      for (String location : wanted.texts("locations")) {
+        contents.put(location, read(files, location, (int) wanted.number("limit")));
+      }
+    }
+  }
+
+  /** Returns what the core wants to be told of a plan, and what it does not. */
+  public Message guide() {
+    return guide;
+  }
+
+  /** Asks for a verdict. {@code body} writes the fields that describe the plan. */
+  public Message check(Consumer<JsonWriter> body) {
+    JsonWriter request = new JsonWriter().beginObject().name("check").beginObject();
+    body.accept(request.name("gate").number(id));
+    try {
+      return core.call(request.endObject().endObject());
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  private static Object read(Files files, String location, int limit) {
+    try {
+      byte[] bytes = files.read(location, limit);
+      return bytes == null ? "folder" : Map.of("base64", Base64.getEncoder().encodeToString(bytes));
+    } catch (IOException | RuntimeException | LinkageError e) {
+      return Map.of("error", e.getClass().getSimpleName() + ": " + e.getMessage());
+    }
+  }
+}

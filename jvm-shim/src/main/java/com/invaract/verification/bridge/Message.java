@@ -1,0 +1,55 @@
+package com.invaract.verification.bridge;
+
+import com.invaract.verification.ContractViolationException;
+import com.invaract.verification.VerificationResult;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** A JSON object from the core. */
+public final class Message {
+  private final Map<?, ?> fields;
+
+  Message(Object fields) {
+    this.fields = (Map<?, ?>) fields;
+  }
+
+  public boolean has(String name) {
+    return fields.get(name) != null;
+  }
+
+  public String text(String name) {
+    return (String) fields.get(name);
+  }
+
+  public long number(String name) {
+    return (Long) fields.get(name);
+  }
+
+  public boolean flag(String name) {
+    return (Boolean) fields.get(name);
+  }
+
+  public Message object(String name) {
+    return new Message(fields.get(name));
+  }
+
+  public List<String> texts(String name) {
+    return ((List<?>) fields.get(name))
+        .stream().map(String.class::cast).collect(Collectors.toList());
+  }
+
+  public List<Message> objects(String name) {
+    return ((List<?>) fields.get(name)).stream().map(Message::new).collect(Collectors.toList());
+  }
+
+  /** Returns the object as it came, to be sent back. */
+  public Map<?, ?> fields() {
+    return fields;
+  }
+
+  /** Returns the exception for this refusal, with {@code text} as its message. */
+  public ContractViolationException toException(String text) {
+    return new ContractViolationException(text, new VerificationResult(object("result").fields));
+  }
+}

@@ -1,0 +1,143 @@
+package com.invaract.sparkadapter;
+
+import com.invaract.verification.bridge.Message;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.TableIdentifier;
+import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.SupportsNamespaces;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import scala.Option;
+
+/** Does the catalog and file operations that the core asks for, as it does no I/O itself. */
+final class Catalogs {
+  private final SparkSession session;
+
+  Catalogs(SparkSession session) {
+    this.session = session;
+  }
+
+  /** Returns the object to describe in reply, or null if there is no such thing. */
+  Object answer(Message question) throws Exception {
+    String kind = question.text("kind");
+    switch (kind) {
+      case "metastoreTable":
+        TableIdentifier table = metastoreName(question);
+        return metastore().tableExists(table) ? metastore().getTableRawMetadata(table) : null;
+      case "defaultPath":
+        return metastore().defaultTablePath(metastoreName(question));
+      case "databasePath":
+        String database = question.text("database");
+        return metastore().databaseExists(database)
+            ? metastore().getDatabaseMetadata(database).locationUri()
+            : null;
+      case "catalogTable":
+        return loadTable(question);
+      case "namespaceContents":
+        return namespaceContents(question);
+      case "catalog":
+        return plugin(question);
+      case "setting":
+        String key = question.text("key");
+        return session
+            .sessionState()
+            .conf()
+            .getConfString(key, session.sparkContext().hadoopConfiguration().get(key));
+      case "calledFrom":
+        return CallStack.frames().contains(question.text("frame"));
+      case "holdsData":
+        return holdsData(new Path(question.text("path")));
+      default:
+        throw new IllegalArgumentException(kind);
+    }
+  }
+
+  /** Takes back what Spark set up for a stream before the stream was refused. */
+  void undo(Message step) throws Exception {
+    String kind = step.text("kind");
+    switch (kind) {
+      case "removeEmptyFolder":
+        Path folder = new Path(step.text("path"));
+        if (!holdsData(folder)) {
+          fileSystem(folder).delete(folder, false);
+        }
+        break;
+      case "dropTable":
+        if (!step.has("unlessDataIn") || !holdsData(new Path(step.text("unlessDataIn")))) {
+          catalog(step).dropTable(identifier(step));
+        }
+        break;
+      default:
+        throw new IllegalArgumentException(kind);
+    }
+  }
+
+  private Object loadTable(Message name) throws ReflectiveOperationException {
+    TableCatalog catalog = catalog(name);
+    try {
+      return catalog == null ? null : catalog.loadTable(identifier(name));
+    } catch (NoSuchTableException e) {
+      return null;
+    }
+  }
+
+  /** Returns the identifiers of a namespace's tables, then the names of the namespaces in it. */
+  private List<Object> namespaceContents(Message name) throws ReflectiveOperationException {
+    TableCatalog catalog = catalog(name);
+    try {
+      List<Object> contents = new ArrayList<>(List.of(catalog.listTables(namespace(name))));
+      contents.addAll(List.of(((SupportsNamespaces) catalog).listNamespaces(namespace(name))));
+      return contents;
+    } catch (NoSuchNamespaceException e) {
+      return null;
+    }
+  }
+
+  private boolean holdsData(Path folder) throws IOException {
+    try {
+      return fileSystem(folder).listStatusIterator(folder).hasNext();
+    } catch (FileNotFoundException e) {
+      return false;
+    }
+  }
+
+  private FileSystem fileSystem(Path path) throws IOException {
+    return path.getFileSystem(session.sessionState().newHadoopConf());
+  }
+
+  private SessionCatalog metastore() {
+    return session.sessionState().catalog();
+  }
+
+  private TableCatalog catalog(Message name) throws ReflectiveOperationException {
+    return (TableCatalog) plugin(name);
+  }
+
+  private Object plugin(Message name) throws ReflectiveOperationException {
+    Object manager = Reflect.get(session.sessionState(), "catalogManager");
+    String catalog = name.text("catalog");
+    return (Boolean) Reflect.call(manager, "isCatalogRegistered", String.class, catalog)
+        ? Reflect.call(manager, "catalog", String.class, catalog)
+        : null;
+  }
+
+  private static TableIdentifier metastoreName(Message name) {
+    return new TableIdentifier(name.text("name"), Option.apply(name.text("database")));
+  }
+
+  private static Identifier identifier(Message name) {
+    return Identifier.of(namespace(name), name.text("name"));
+  }
+
+  private static String[] namespace(Message name) {
+    return name.texts("namespace").toArray(new String[0]);
+  }
+}

@@ -1,0 +1,159 @@
+package com.invaract.sparkadapter;
+
+import com.invaract.verification.ContractViolationException;
+import com.invaract.verification.bridge.Gate;
+import com.invaract.verification.bridge.JsonWriter;
+import com.invaract.verification.bridge.Message;
+import java.util.List;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.Command;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.trees.TreePattern;
+import org.apache.spark.sql.catalyst.trees.UnaryLike;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.util.Utils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Puts a plan to the core, answers its questions, and acts on its verdict. */
+final class Enforcer {
+  private static final Logger LOG = LoggerFactory.getLogger("com.invaract");
+
+  private final Gate gate;
+  private final Guide guide;
+  private final PlanSerializer.Shapes shapes;
+  private final Scopes scopes = new Scopes();
+
+  /** Each run of a stream has a thread of its own. */
+  private final ThreadLocal<Boolean> firstBatchPassed = new ThreadLocal<>();
+
+  Enforcer(Gate gate) {
+    this.gate = gate;
+    this.guide = new Guide(gate.guide());
+    this.shapes = new PlanSerializer.Shapes(guide);
+  }
+
+  void beforeAnalysis(SparkSession session, LogicalPlan plan) {
+    // Parameters and hints wrap the statement. A DataFrame's step sits on an analysed plan.
+    LogicalPlan node = plan;
+    while (!guide.earlyRoots.contains(node.getClass().getName())) {
+      if (node.analyzed() || !(node instanceof UnaryLike)) {
+        return;
+      }
+      node = (LogicalPlan) ((UnaryLike<?>) node).child();
+    }
+    enforce(session, node);
+  }
+
+  /** Runs for every step of every DataFrame, so a plan that cannot write returns at once. */
+  void afterAnalysis(SparkSession session, LogicalPlan plan) {
+    String root = plan.getClass().getName();
+    if (plan instanceof Command
+        || plan.containsPattern(TreePattern.COMMAND())
+        || guide.writingRoots.contains(root)) {
+      enforce(session, plan);
+    } else if (guide.batchRoots.contains(root) && firstBatchPassed.get() == null) {
+      enforce(session, plan);
+      firstBatchPassed.set(true);
+    }
+  }
+
+  private void enforce(SparkSession session, LogicalPlan plan) {
+    Message answer;
+    try {
+      answer = verdict(session, plan);
+    } catch (ContractViolationException e) {
+      HeldDrops.discard();
+      throw e;
+    } catch (Exception | LinkageError | StackOverflowError e) {
+      HeldDrops.discard();
+      // The message of an exception from inside Spark can quote options, so only its place is
+      // given.
+      Throwable cause = Reflect.cause(e);
+      StackTraceElement[] trace = cause.getStackTrace();
+      throw ContractViolationException.unverifiable(
+          String.format(
+              "The plan of %s could not be read: %s%s",
+              plan.getClass().getName(),
+              cause.getClass().getName(),
+              trace.length == 0 ? "" : " at " + trace[0]),
+          "This is a fault in Invaract. Report it, with Spark's version and the statement.");
+    }
+    if (answer.has("pass")) {
+      pass(answer.object("pass"));
+    } else {
+      throw refusal(session, answer.object("refuse"));
+    }
+  }
+
+  private Message verdict(SparkSession session, LogicalPlan plan)
+      throws ReflectiveOperationException {
+    PlanSerializer table = new PlanSerializer(shapes);
+    JsonWriter fixed = new JsonWriter();
+    table.describe(plan, fixed.name("root"));
+    fixed.name("scopes").value(scopes.active());
+    describeSession(session, fixed.name("session"));
+    JsonWriter facts = new JsonWriter();
+    while (true) {
+      Message answer =
+          gate.check(
+              request -> {
+                request.items(fixed).name("facts").beginArray().items(facts).endArray();
+                table.writeTable(request.name("table"));
+              });
+      if (!answer.has("ask")) {
+        return answer;
+      }
+      for (Message question : answer.objects("ask")) {
+        facts.beginObject().name("question").value(question.fields());
+        try {
+          Object reply = new Catalogs(session).answer(question);
+          table.describe(reply, facts.name("reply"));
+        } catch (Exception e) {
+          facts.name("failure").string(Reflect.cause(e).getClass().getName());
+        }
+        facts.endObject();
+      }
+    }
+  }
+
+  private void describeSession(SparkSession session, JsonWriter out)
+      throws ReflectiveOperationException {
+    Object catalogs = Reflect.get(session.sessionState(), "catalogManager");
+    out.beginObject().name("catalog").value(Reflect.get(catalogs, "currentCatalog", "name"));
+    out.name("namespace").value(List.of((String[]) Reflect.get(catalogs, "currentNamespace")));
+    out.name("settings").beginObject();
+    SQLConf conf = session.sessionState().conf();
+    for (String key : guide.sessionSettings) {
+      out.name(key).value(conf.getConfString(key, null));
+    }
+    out.endObject().endObject();
+  }
+
+  private void pass(Message pass) {
+    pass.texts("notes").forEach(note -> LOG.info("{}", note));
+    pass.texts("warnings").forEach(warning -> LOG.warn("{}", warning));
+    if (pass.has("scope")) {
+      scopes.enter(pass.object("scope"));
+    }
+    if (pass.flag("writes")) {
+      HeldDrops.release();
+    }
+  }
+
+  private ContractViolationException refusal(SparkSession session, Message refusal) {
+    HeldDrops.discard();
+    String text =
+        Utils.redact(
+            session.sessionState().conf().stringRedactionPattern(), refusal.text("message"));
+    ContractViolationException exception = refusal.toException(text);
+    for (Message step : refusal.objects("undo")) {
+      try {
+        new Catalogs(session).undo(step);
+      } catch (Exception e) {
+        exception.addSuppressed(Reflect.cause(e));
+      }
+    }
+    return exception;
+  }
+}

@@ -1,0 +1,63 @@
+package com.invaract.sparkadapter;
+
+import com.invaract.sparkadapter.Reflect.Getter;
+import java.util.Map;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GetStructField;
+import org.apache.spark.sql.catalyst.expressions.KnownNotNull;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.WindowExpression;
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction;
+import org.apache.spark.sql.catalyst.trees.TreeNode;
+import org.apache.spark.sql.types.StructType;
+import scala.runtime.AbstractFunction1;
+
+/** What Spark itself knows of an expression beyond its fields. */
+final class ExpressionFacts {
+  private static final AbstractFunction1<Expression, Expression> NOT_NULL =
+      new AbstractFunction1<>() {
+        @Override
+        public Expression apply(Expression argument) {
+          return new KnownNotNull(argument);
+        }
+      };
+
+  private ExpressionFacts() {}
+
+  static void addFields(Class<?> type, Map<String, Getter> fields) {
+    fields.put("prettyName", target -> ((Expression) target).prettyName());
+    fields.put("nulls", target -> nulls((Expression) target));
+    // Spark 4 has a method for this, and Spark 3 a marker.
+    boolean marked = Reflect.isA(type, "org.apache.spark.sql.catalyst.expressions.NullIntolerant");
+    fields.put("nullIntolerant", Reflect.getter(type, "nullIntolerant").orElse(target -> marked));
+    if (type == Cast.class) {
+      fields.put("fromType", target -> ((Cast) target).child().dataType());
+    } else if (AggregateFunction.class.isAssignableFrom(type)) {
+      fields.put("resultType", target -> ((Expression) target).dataType());
+    } else if (type == GetStructField.class) {
+      fields.put("field", target -> fieldOf((GetStructField) target));
+    }
+  }
+
+  /** Asks Spark whether the result can be null, and whether it still can if no argument is. */
+  private static String nulls(Expression expression) {
+    if (!expression.nullable()) {
+      return "never";
+    }
+    // These two take only children of particular classes.
+    if (expression instanceof AggregateExpression || expression instanceof WindowExpression) {
+      return "possible";
+    }
+    if (expression instanceof Cast && ((Cast) expression).child() instanceof Literal) {
+      return expression.eval(null) == null ? "possible" : "never";
+    }
+    TreeNode<Expression> tree = expression;
+    return tree.mapChildren(NOT_NULL).nullable() ? "possible" : "fromArguments";
+  }
+
+  private static Object fieldOf(GetStructField access) {
+    return ((StructType) access.child().dataType()).fields()[access.ordinal()];
+  }
+}

@@ -1,0 +1,43 @@
+package com.invaract.sparkadapter;
+
+import com.invaract.verification.bridge.Message;
+import java.util.List;
+import java.util.Set;
+
+/** What the core wants to be told about a plan. */
+final class Guide {
+  /** The only keys, in lower case, that are sent from a map of options or properties. */
+  final Set<String> optionKeys;
+
+  /** Fields whose maps hold partition values, and so are sent whole. */
+  final Set<String> partitionFields;
+
+  /** Commands that the core judges by their class alone. */
+  final Set<String> judgedByClass;
+
+  /** Operators whose columns the core works out from their fields. */
+  final Set<String> derivedOutputs;
+
+  /** Roots that write although Spark does not call them commands. */
+  final Set<String> writingRoots;
+
+  /** Roots that a stream makes for each batch, of which the first is enough. */
+  final Set<String> batchRoots;
+
+  /** Roots that take effect during analysis, and so are judged before it. */
+  final Set<String> earlyRoots;
+
+  /** The settings of the session that bear on a verdict. */
+  final List<String> sessionSettings;
+
+  Guide(Message guide) {
+    optionKeys = Set.copyOf(guide.texts("optionKeys"));
+    partitionFields = Set.copyOf(guide.texts("partitionFields"));
+    judgedByClass = Set.copyOf(guide.texts("judgedByClass"));
+    derivedOutputs = Set.copyOf(guide.texts("derivedOutputs"));
+    writingRoots = Set.copyOf(guide.texts("writingRoots"));
+    batchRoots = Set.copyOf(guide.texts("batchRoots"));
+    earlyRoots = Set.copyOf(guide.texts("earlyRoots"));
+    sessionSettings = guide.texts("sessionSettings");
+  }
+}

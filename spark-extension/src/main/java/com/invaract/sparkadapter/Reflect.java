@@ -1,0 +1,109 @@
+package com.invaract.sparkadapter;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Reaches the members of Spark that one jar cannot link to: those with a {@code Seq} in their
+ * signature, those that moved between versions, and those of optional connectors.
+ */
+final class Reflect {
+  /** Reads one value from an object. */
+  @FunctionalInterface
+  interface Getter {
+    Object get(Object target) throws ReflectiveOperationException;
+  }
+
+  private static final ClassValue<Map<String, Optional<Getter>>> GETTERS =
+      new ClassValue<>() {
+        @Override
+        protected Map<String, Optional<Getter>> computeValue(Class<?> type) {
+          return new ConcurrentHashMap<>();
+        }
+      };
+
+  private Reflect() {}
+
+  /** Finds the method without parameters, or else the field, of this name. */
+  static Optional<Getter> getter(Class<?> type, String name) {
+    return GETTERS.get(type).computeIfAbsent(name, unused -> find(type, name));
+  }
+
+  /** Follows a chain of getters from {@code target}. */
+  static Object get(Object target, String... names) throws ReflectiveOperationException {
+    Object value = target;
+    for (String name : names) {
+      Class<?> type = value.getClass();
+      value =
+          getter(type, name)
+              .orElseThrow(() -> new NoSuchMethodException(type.getName() + "." + name))
+              .get(value);
+    }
+    return value;
+  }
+
+  /** Calls the public method that takes exactly one parameter of the given type. */
+  static <T> Object call(Object target, String name, Class<T> type, T argument)
+      throws ReflectiveOperationException {
+    Method method = target.getClass().getMethod(name, type);
+    method.setAccessible(true);
+    return method.invoke(target, argument);
+  }
+
+  /** Finds a field, also under the longer name that Scala gives one that a closure reads. */
+  static Optional<Field> field(Class<?> type, String name) {
+    for (Class<?> owner = type; owner != null; owner = owner.getSuperclass()) {
+      for (Field field : owner.getDeclaredFields()) {
+        if (field.getName().equals(name) || field.getName().endsWith("$$" + name)) {
+          field.setAccessible(true);
+          return Optional.of(field);
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** Whether {@code type} is, extends or implements the class of this name. */
+  static boolean isA(Class<?> type, String name) {
+    if (type == null) {
+      return false;
+    }
+    for (Class<?> implemented : type.getInterfaces()) {
+      if (isA(implemented, name)) {
+        return true;
+      }
+    }
+    return type.getName().equals(name) || isA(type.getSuperclass(), name);
+  }
+
+  /** Copies a Scala collection. */
+  static List<Object> list(Object collection) {
+    List<Object> items = new ArrayList<>();
+    scala.collection.Iterator<?> iterator = ((scala.collection.Iterable<?>) collection).iterator();
+    while (iterator.hasNext()) {
+      items.add(iterator.next());
+    }
+    return items;
+  }
+
+  /** Returns what a reflective call itself threw. */
+  static Throwable cause(Throwable failure) {
+    return failure instanceof InvocationTargetException ? failure.getCause() : failure;
+  }
+
+  private static Optional<Getter> find(Class<?> type, String name) {
+    try {
+      Method method = type.getMethod(name);
+      method.setAccessible(true);
+      return Optional.of(method::invoke);
+    } catch (NoSuchMethodException e) {
+      return field(type, name).map(field -> field::get);
+    }
+  }
+}

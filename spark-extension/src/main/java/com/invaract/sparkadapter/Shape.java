@@ -1,0 +1,168 @@
+package com.invaract.sparkadapter;
+
+import com.invaract.sparkadapter.Reflect.Getter;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Parameter;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.AttributeReference;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.plans.logical.Command;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.trees.TreeNode;
+import org.apache.spark.sql.types.DataType;
+import scala.Product;
+
+/** The fields by which the objects of one class are described to the core. */
+final class Shape {
+  final String className;
+  final String kind;
+  final List<String> names;
+  final List<Getter> getters;
+
+  private Shape(Class<?> type, String kind, Map<String, Getter> fields) {
+    this.className = type.getName();
+    this.kind = kind;
+    this.names = List.copyOf(fields.keySet());
+    this.getters = List.copyOf(fields.values());
+  }
+
+  static Shape of(Class<?> type, Guide guide) {
+    Map<String, Getter> fields = new LinkedHashMap<>();
+    String kind = kindOf(type);
+    if (guide.judgedByClass.contains(type.getName())) {
+      return new Shape(type, kind, fields);
+    }
+    if (Product.class.isAssignableFrom(type) && OpaqueObjects.mayWalk(type)) {
+      addProductFields(caseClassOf(type), fields);
+    }
+    if (LogicalPlan.class.isAssignableFrom(type)) {
+      addPlanFields(type, guide, fields);
+    } else if (Expression.class.isAssignableFrom(type)) {
+      addExpressionFields(type, fields);
+    } else if (DataType.class.isAssignableFrom(type)) {
+      fields.put("typeName", target -> ((DataType) target).typeName());
+    }
+    OpaqueObjects.addFields(type, fields);
+    return new Shape(type, kind, fields);
+  }
+
+  private static String kindOf(Class<?> type) {
+    if (Command.class.isAssignableFrom(type)) {
+      return "command";
+    }
+    if (LogicalPlan.class.isAssignableFrom(type)) {
+      return "plan";
+    }
+    if (Expression.class.isAssignableFrom(type)) {
+      return "expression";
+    }
+    return DataType.class.isAssignableFrom(type) ? "type" : "other";
+  }
+
+  // Delta's relation is an anonymous subclass, whose own constructor names other things.
+  private static Class<?> caseClassOf(Class<?> type) {
+    try {
+      return type.getMethod("productArity").getDeclaringClass();
+    } catch (NoSuchMethodException e) {
+      throw new LinkageError(e.toString(), e);
+    }
+  }
+
+  /** Names a case class's elements after its constructor, as Scala 2.12 keeps no other record. */
+  private static void addProductFields(Class<?> type, Map<String, Getter> fields) {
+    Parameter[] parameters =
+        Arrays.stream(type.getConstructors())
+            .filter(constructor -> keepsAll(type, constructor))
+            .max(Comparator.comparingInt(Constructor::getParameterCount))
+            .map(Constructor::getParameters)
+            .orElse(new Parameter[0]);
+    List<String> names = new ArrayList<>();
+    for (Parameter parameter : parameters) {
+      if (!parameter.getName().equals("$outer")) {
+        names.add(parameter.getName());
+      }
+    }
+    for (int i = 0; i < names.size(); i++) {
+      int index = i;
+      fields.put(names.get(i), target -> element((Product) target, index));
+    }
+  }
+
+  // A secondary constructor can have more parameters than the primary one, but not a getter each.
+  private static boolean keepsAll(Class<?> type, Constructor<?> constructor) {
+    return type.getConstructors().length == 1
+        || Arrays.stream(constructor.getParameters())
+            .allMatch(parameter -> Reflect.getter(type, parameter.getName()).isPresent());
+  }
+
+  // The parameters of a second list are not elements.
+  private static Object element(Product product, int index) {
+    return index < product.productArity() ? product.productElement(index) : null;
+  }
+
+  private static void addPlanFields(Class<?> type, Guide guide, Map<String, Getter> fields) {
+    fields.put("children", target -> Reflect.get(target, "children"));
+    if (Command.class.isAssignableFrom(type)) {
+      fields.put("sourceStart", Shape::sourceStart);
+    } else if (!guide.derivedOutputs.contains(type.getName())) {
+      fields.put("output", target -> Reflect.get(target, "output"));
+    }
+  }
+
+  private static void addExpressionFields(Class<?> type, Map<String, Getter> fields) {
+    if (NamedExpression.class.isAssignableFrom(type)) {
+      fields.put("name", target -> ((NamedExpression) target).name());
+      fields.put("exprId", target -> ((NamedExpression) target).exprId().id());
+      fields.put("dataType", target -> ((Expression) target).dataType());
+      fields.put("nullable", target -> ((Expression) target).nullable());
+      fields.put("metadata", target -> ((NamedExpression) target).metadata());
+      fields
+          .keySet()
+          .removeAll(List.of("qualifier", "explicitMetadata", "nonInheritableMetadataKeys"));
+    }
+    if (type == AttributeReference.class) {
+      return;
+    }
+    // Some expressions keep stale, unresolved copies of their arguments beside their children.
+    fields.replaceAll((name, getter) -> target -> unlessArgument(target, getter.get(target)));
+    fields.put("children", target -> Reflect.get(target, "children"));
+    if (type == Alias.class) {
+      fields.put("sourceStart", Shape::sourceStart);
+      fields.put("privateKeys", target -> Reflect.get(target, "nonInheritableMetadataKeys"));
+    } else {
+      ExpressionFacts.addFields(type, fields);
+    }
+  }
+
+  /** Returns the offset in the SQL text at which a node was made, if it comes from SQL. */
+  private static Object sourceStart(Object node) {
+    return ((TreeNode<?>) node).origin().startIndex();
+  }
+
+  private static Object unlessArgument(Object owner, Object value)
+      throws ReflectiveOperationException {
+    return holdsExpression(value) && !Reflect.list(Reflect.get(owner, "children")).isEmpty()
+        ? null
+        : value;
+  }
+
+  private static boolean holdsExpression(Object value) {
+    if (value instanceof scala.Option) {
+      scala.Option<?> option = (scala.Option<?>) value;
+      return option.isDefined() && holdsExpression(option.get());
+    }
+    if (value instanceof scala.collection.Seq) {
+      scala.collection.Iterator<?> items = ((scala.collection.Iterable<?>) value).iterator();
+      return items.hasNext() && holdsExpression(items.next());
+    }
+    return value instanceof Expression
+        || (value instanceof scala.Tuple2 && holdsExpression(((scala.Tuple2<?, ?>) value)._1()));
+  }
+}

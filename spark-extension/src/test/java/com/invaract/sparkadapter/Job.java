@@ -1,0 +1,170 @@
+package com.invaract.sparkadapter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import com.invaract.verification.ContractViolationException;
+import com.invaract.verification.Violation;
+import com.invaract.verification.bridge.Core;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+
+/**
+ * One test's world: a folder, a current database whose tables lie in it, and an H2 database, which
+ * is also the catalog {@code h2}. In any text, {@code $DIR}, {@code $DB} and {@code $JDBC} stand
+ * for them.
+ */
+final class Job {
+  private static final AtomicInteger COUNT = new AtomicInteger();
+
+  private static final String PASS =
+      "{\"pass\":{\"writes\":true,\"notes\":[],\"warnings\":[],\"scope\":null}}";
+
+  final Engine engine;
+  final String database = "db" + COUNT.incrementAndGet();
+  final Path folder = Engine.HOME.resolve(database);
+  final String jdbcUrl = "jdbc:h2:mem:" + database + ";DB_CLOSE_DELAY=-1;DATABASE_TO_UPPER=false";
+
+  /** Sets the scene and inspects it. Nothing that it does is judged. */
+  final SparkSession admin;
+
+  /** The session under test, from {@link #under}. */
+  SparkSession spark;
+
+  /** What the session under test calls. A test may wrap it before {@link #under}. */
+  Core core = Core.bundled();
+
+  Job() {
+    this(Engine.IN_MEMORY);
+  }
+
+  Job(Engine engine) {
+    this.engine = engine;
+    Core passesAll =
+        request ->
+            new String(request, UTF_8).startsWith("{\"check\"")
+                ? PASS.getBytes(UTF_8)
+                : Core.bundled().dispatch(request);
+    admin = session(passesAll, contract("outputs: [{name: any, location: /any}]"), Map.of());
+    given("CREATE DATABASE $DB LOCATION '$DIR/warehouse'", "USE $DB");
+  }
+
+  /** Runs statements with no gate. */
+  Job given(String... statements) {
+    for (String statement : statements) {
+      admin.sql(expand(statement));
+    }
+    return this;
+  }
+
+  /**
+   * Starts the session under test.
+   *
+   * @param contract YAML from {@code inputs} or {@code outputs} on; the contract is {@code
+   *     test@1.0}
+   * @param settings each {@code key=value}, with no prefix
+   */
+  Job under(String contract, String... settings) {
+    Map<String, String> all = new HashMap<>();
+    for (String setting : settings) {
+      String[] pair = expand(setting).split("=", 2);
+      all.put(pair[0], pair[1]);
+    }
+    spark = session(core, contract(contract), all);
+    spark.catalog().setCurrentDatabase(database);
+    return this;
+  }
+
+  /** Runs statements in the session under test, and returns the result of the last. */
+  Dataset<Row> sql(String... statements) {
+    Dataset<Row> result = null;
+    for (String statement : statements) {
+      result = spark.sql(expand(statement));
+    }
+    return result;
+  }
+
+  /**
+   * Asserts that {@code action} throws the refusal itself, with exactly these types of violation,
+   * and that the catalog, every file and every JDBC row are as they were.
+   */
+  ContractViolationException refuses(ThrowingCallable action, String... types) {
+    Map<String, String> before = Snapshot.of(this);
+    Throwable thrown = catchThrowable(action);
+    assertThat(thrown).as("the refusal").isInstanceOf(ContractViolationException.class);
+    ContractViolationException refusal = (ContractViolationException) thrown;
+    assertThat(refusal.getViolations().stream().map(Violation::getType).distinct())
+        .as(refusal.getMessage())
+        .containsExactlyInAnyOrder(types);
+    assertThat(Snapshot.of(this)).as("the data after the refusal").isEqualTo(before);
+    return refusal;
+  }
+
+  ContractViolationException refuses(String statement, String... types) {
+    return refuses(() -> sql(statement), types);
+  }
+
+  /**
+   * Returns the rows of a table, or of such as {@code parquet.`$DIR/out`}, as sorted {@code 1,a}.
+   */
+  List<String> rows(String from) {
+    admin.sessionState().catalog().invalidateAllCachedTables();
+    return admin.sql(expand("SELECT * FROM " + from)).collectAsList().stream()
+        .map(row -> row.mkString(","))
+        .sorted()
+        .toList();
+  }
+
+  String path(String name) {
+    return folder + "/" + name;
+  }
+
+  String expand(String text) {
+    return text.replace("$DIR", folder.toString())
+        .replace("$DB", database)
+        .replace("$JDBC", jdbcUrl);
+  }
+
+  /** Writes a file in the folder, and returns its path. */
+  String file(String name, String text) {
+    try {
+      Files.createDirectories(folder.resolve(name).getParent());
+      return Files.writeString(folder.resolve(name), expand(text)).toString();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private String contract(String body) {
+    return file("contract.yaml", "id: test\nversion: '1.0'\n" + body);
+  }
+
+  private SparkSession session(Core through, String contract, Map<String, String> settings) {
+    Map<String, String> all = new HashMap<>(settings);
+    all.put("contract", contract);
+    SparkSession session =
+        engine.session(new ContractEnforcementRule(through, all, Engine.context().conf()));
+    Map.of(
+            "h2",
+            "org.apache.spark.sql.execution.datasources.v2.jdbc.JDBCTableCatalog",
+            "h2.url",
+            jdbcUrl,
+            "h2.driver",
+            "org.h2.Driver",
+            "ice.warehouse",
+            path("iceberg"))
+        .forEach((key, value) -> session.conf().set("spark.sql.catalog." + key, value));
+    return session;
+  }
+}
