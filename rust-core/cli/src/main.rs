@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod explain;
 mod files;
 mod lint;
 mod output;
@@ -23,6 +24,8 @@ struct Cli {
 enum Command {
     /// Check contract files and report every mistake in them
     Lint(lint::Args),
+    /// Say what a type of violation means and how to put it right
+    Explain(explain::Args),
 }
 
 /// How a command ended, as its exit status. clap also exits with 2 on bad arguments.
@@ -36,6 +39,7 @@ enum Outcome {
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Lint(args) => lint::run(&args),
+        Command::Explain(args) => explain::run(&args),
     };
     let outcome = result.unwrap_or_else(|error| {
         output::complain(&format_args!("cannot write the output: {error}"));

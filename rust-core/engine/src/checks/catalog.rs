@@ -85,15 +85,16 @@ pub fn check(cx: &Context<'_>, declared: &Declared, actual: &Dataset, findings: 
             .any(|place| pattern.reach(place, &TableDefaults::default()) == Some(Reach::Within(0)));
         let addresses = || cx.survey.catalogs.addresses(&table.catalog);
         let same = |address: &String| {
-            base.resolve(&location::redact(address)) == base.resolve(&location::redact(expected))
+            base.resolve(&location::redact_address(address))
+                == base.resolve(&location::redact_address(expected))
         };
         if !is_folder && !addresses().iter().any(same) {
             let found = actual
                 .places
                 .iter()
                 .map(ToString::to_string)
-                .chain(addresses().into_iter().map(|it| location::redact(&it)));
-            mismatch("location", &pattern.to_string(), list(found));
+                .chain(addresses().into_iter().map(|it| location::redact_address(&it)));
+            mismatch("location", &location::redact_address(expected), list(found));
         }
     }
 }

@@ -68,7 +68,7 @@ pub(super) fn database(url: &str) -> String {
         rest = inner;
     }
     let (driver, rest) = split_driver(rest);
-    let rest = without_user(rest, driver.starts_with("oracle"));
+    let rest = without_user(rest, &driver);
     // Teradata alone starts its parameters with a slash.
     let rest =
         if driver.starts_with("teradata") { rest.replacen('/', ";", 1) } else { rest.to_owned() };
@@ -108,16 +108,18 @@ fn split_driver(url: &str) -> (String, &str) {
     (driver.to_lowercase(), rest)
 }
 
-/// Drops `user:password@` and Oracle's `user/password@`. The password can hold any delimiter.
-fn without_user(rest: &str, oracle: bool) -> &str {
-    let (address, _) = rest.split_at(parameters_start(rest));
+/// Drops `user:password@` and Oracle's `user/password@`.
+///
+/// The password can hold any delimiter, and so can look like the start of the parameters. An `@`
+/// beyond that point still ends it if no parameter or no address can be read before it.
+fn without_user<'a>(rest: &'a str, driver: &str) -> &'a str {
+    let (address, parameters) = rest.split_at(parameters_start(rest));
+    let no_parameter = parameters.split_once('@').is_some_and(|(before, _)| !before.contains('='));
     let authority = address.split('/').next().unwrap_or(address);
-    let user_ends_later = if oracle {
-        !address.contains('@')
-    } else {
-        !address.contains('@') && !ports_are_numbers(authority)
-    };
-    let search = if user_ends_later { rest } else { address };
+    let no_address = !address.contains('@')
+        && (driver.starts_with("oracle")
+            || (driver.ends_with("//") && !ports_are_numbers(authority)));
+    let search = if no_parameter || no_address { rest } else { address };
     search.rfind('@').and_then(|at| rest.get(at + 1..)).unwrap_or(rest)
 }
 

@@ -104,11 +104,20 @@ impl Topic {
 
 /// `text` without the credentials that a URI or a JDBC URL can carry.
 pub fn redact(text: &str) -> String {
-    match JdbcTable::parse(text) {
-        Some(table) => table.to_string(),
-        None if jdbc::is_url(text) => jdbc::database(text),
-        None => path::without_credentials(text),
+    JdbcTable::parse(text).map_or_else(|| redact_address(text), |table| table.to_string())
+}
+
+/// The same for the address of a service, where a JDBC URL does not end in a table's name.
+pub fn redact_address(text: &str) -> String {
+    if jdbc::is_url(text) { jdbc::database(text) } else { path::without_credentials(text) }
+}
+
+/// A text that is equal for two spellings of one location, as far as that shows without an engine.
+pub fn folded(text: &str) -> String {
+    if jdbc::is_url(text) || reference(text).is_some() {
+        return redact(text);
     }
+    PathName::local_root().resolve("/working folder").resolve(text.trim()).to_string()
 }
 
 /// Says what is wrong with a location as a contract or a setting spells it.

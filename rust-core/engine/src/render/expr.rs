@@ -37,7 +37,7 @@ impl Writer<'_> {
         };
         match &plan[id].kind {
             ExprKind::Column(attr) | ExprKind::OuterColumn(attr) => plan[*attr].column.name.clone(),
-            ExprKind::Literal(literal) => self.literal(literal),
+            ExprKind::Literal(value) => literal(value),
             ExprKind::Cast { to, .. } => format!("cast({first} AS {to})"),
             ExprKind::Checked => first.to_owned(),
             ExprKind::Field { name, .. } => format!("{first}.{name}"),
@@ -84,17 +84,15 @@ impl Writer<'_> {
             ExprKind::Subquery { .. } => "(subquery)".to_owned(),
         }
     }
+}
 
-    fn literal(&self, literal: &Literal) -> String {
-        match literal {
-            Literal::Null => "NULL".to_owned(),
-            Literal::Bool(value) => value.to_string(),
-            // A key can be built anywhere in the plan, out of any literals.
-            _ if self.plan.has_secrets => "***".to_owned(),
-            Literal::Number(number) => number.clone(),
-            Literal::Text(text) => format!("'{text}'"),
-            Literal::Temporal { type_name, .. } => format!("<{type_name}>"),
-            Literal::Withheld { .. } => "<value>".to_owned(),
-        }
+fn literal(literal: &Literal) -> String {
+    match literal {
+        Literal::Null => "NULL".to_owned(),
+        Literal::Bool(value) => value.to_string(),
+        Literal::Number(number) => number.clone(),
+        Literal::Text(text) => format!("'{text}'"),
+        Literal::Temporal { type_name, .. } => format!("<{type_name}>"),
+        Literal::Withheld { .. } => "<value>".to_owned(),
     }
 }

@@ -55,6 +55,10 @@ fn describe(plan: &Plan, id: OpId) -> String {
         values.iter().zip(names).take(MOST_ITEMS).map(item).collect::<Vec<_>>().join(", ")
     };
     let text = match &op.kind {
+        // A key can be built anywhere in the plan, from any literal, and a column can be named after one.
+        kind if plan.has_secrets && !kind.expressions().is_empty() => {
+            format!("{kind:?}").chars().take_while(char::is_ascii_alphabetic).collect()
+        }
         OpKind::Read(Source::Dataset(dataset)) => format!(
             "Read {dataset}{}",
             dataset.formats.first().map_or(String::new(), |it| format!(" ({it})"))

@@ -122,7 +122,11 @@ impl Datasets<'_> {
             } else {
                 formats::of_source(relation.get("fileFormat").node()?)
             };
-            self.files(index.get("rootPaths").texts()?, format, &relation.get("options").options()?)
+            self.files(
+                without_markers(index.get("rootPaths").texts()?),
+                format,
+                &relation.get("options").options()?,
+            )
         } else if relation.spark_name() == "JDBCRelation" {
             jdbc(&relation.get("jdbcOptions").node()?.get("parameters").options()?)
         } else if relation.spark_name() == "KafkaRelation" {
@@ -295,6 +299,13 @@ fn name_iceberg_table(dataset: &mut Dataset, own_name: &str) -> Result<()> {
         dataset.places.retain(own_folder);
     }
     Ok(())
+}
+
+/// A glob also finds files such as `_SUCCESS`, which Spark does not read.
+fn without_markers(roots: Vec<String>) -> Vec<String> {
+    let is_marker = |name: &str| name.starts_with(['_', '.']) && !name.contains('=');
+    let is_data = |root: &String| !root.rsplit('/').next().is_some_and(is_marker);
+    if roots.iter().any(is_data) { roots.into_iter().filter(is_data).collect() } else { roots }
 }
 
 pub fn jdbc(options: &Options<'_>) -> Dataset {

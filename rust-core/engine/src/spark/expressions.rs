@@ -132,7 +132,9 @@ impl<'a> Translator<'a> {
     fn literal(&mut self, node: Node<'a>) -> Result<Literal> {
         let Some(value) = node.get("value").present() else { return Ok(Literal::Null) };
         let Ok(text) = value.text() else {
-            return Ok(value.flag().map_or(Literal::Withheld { identity: node.row }, Literal::Bool));
+            return Ok(value
+                .flag()
+                .map_or(Literal::Withheld { identity: node.row }, Literal::Bool));
         };
         Ok(match self.types.of(node.get("dataType"))? {
             text_type if text_type.is_text() => Literal::Text(text.to_owned()),

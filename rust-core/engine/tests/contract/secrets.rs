@@ -59,7 +59,8 @@ fn a_password_under_its_own_key_or_before_a_bad_byte_is_hidden_too() {
 
 #[test]
 fn the_rest_of_the_line_stays_readable() {
-    let output = "{name: a, location: 'jdbc:mysql://db/shop?password=hunter2', format: jbdc}";
+    let output =
+        "{name: a, location: 'jdbc:mysql://db/shop?password=hunter2/orders', format: jbdc}";
     let reading = read(with_output(output));
     assert_eq!(reading.diagnostics[0].underlined(), "jbdc");
     assert!(reading.render(false).contains("'jdbc:mysql://db/shop?password=***, format: jbdc}"));

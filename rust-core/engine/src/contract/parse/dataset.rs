@@ -149,7 +149,7 @@ impl Reader<'_> {
         let location = self.location(node)?;
         if side == Side::Output
             && let Some(first) =
-                self.output_locations.declare(location.trim_end_matches('/'), node.span)
+                self.output_locations.declare(&crate::location::folded(&location), node.span)
         {
             let message = format!("another output has this location, on line {}", self.line(first));
             let problem = Problem::error(Code::Duplicate, node.span, message);

@@ -163,7 +163,10 @@ fn empty(statement: &mut Statement<'_>, planned: Planned<'_>) -> Result<()> {
     // In the metastore, a JDBC table is only a name for one that the database already has.
     let borrowed = planned.name.catalog == SESSION_CATALOG && planned.dataset.has_format("jdbc");
     let over_data = borrowed || planned.lies_over_data(statement)?;
-    statement.scope = Some(Scope::of_create(&planned.dataset, over_data));
+    let for_stream = Question::CalledFrom { frame: "DataStreamWriter.toTable".to_owned() };
+    if statement.catalogs.oracle.is_true(for_stream)? {
+        statement.scope = Some(Scope::of_create(&planned.dataset, over_data));
+    }
     if !over_data {
         statement.actions.push(Action::Create(planned.dataset));
     }
