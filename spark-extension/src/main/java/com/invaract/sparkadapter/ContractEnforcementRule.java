@@ -23,7 +23,7 @@ import scala.runtime.BoxedUnit;
  * code:
  *
  * <pre>{@code
- * builder.withExtensions(ContractEnforcementRule.forContract("orders.yaml").injectInto)
+ * builder.withExtensions(ContractEnforcementRule.forContract("orders.yaml").injectInto(_))
  * }</pre>
  *
  * <p>An instance is also the argument that {@code injectCheckRule} takes. On Spark 4 that alone

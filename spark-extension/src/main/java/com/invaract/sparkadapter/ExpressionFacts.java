@@ -30,7 +30,8 @@ final class ExpressionFacts {
     fields.put("prettyName", target -> ((Expression) target).prettyName());
     fields.put("nulls", target -> nulls((Expression) target));
     // Spark 4 has a method for this, and Spark 3 a marker.
-    boolean marked = Reflect.isA(type, "org.apache.spark.sql.catalyst.expressions.NullIntolerant");
+    boolean marked =
+        Reflect.isA(type, "org.apache.spark.sql.catalyst.expressions.package$NullIntolerant");
     fields.put("nullIntolerant", Reflect.getter(type, "nullIntolerant").orElse(target -> marked));
     if (type == Cast.class) {
       fields.put("fromType", target -> ((Cast) target).child().dataType());

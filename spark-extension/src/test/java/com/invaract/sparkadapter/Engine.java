@@ -92,7 +92,7 @@ enum Engine {
     SparkSession.clearActiveSession();
     SparkSession.clearDefaultSession();
     Map<String, Object> all = new HashMap<>(settings);
-    all.put("spark.sql.warehouse.dir", HOME.resolve("warehouse-" + ordinal()).toString());
+    all.put("spark.sql.warehouse.dir", HOME.resolve("warehouse-" + name()).toString());
     SparkSession.Builder builder = SparkSession.builder().config(all);
     context();
     builder.withExtensions(
@@ -111,7 +111,7 @@ enum Engine {
   private static scala.Function1<SparkSessionExtensions, ?> extension(String name) {
     try {
       return (scala.Function1<SparkSessionExtensions, ?>)
-          Class.forName(name).getConstructor().newInstance();
+          Class.forName(name).asSubclass(scala.Function1.class).getConstructor().newInstance();
     } catch (ReflectiveOperationException e) {
       throw new LinkageError(name, e);
     }

@@ -1,0 +1,97 @@
+package com.invaract.verification.bridge;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.invaract.verification.ContractViolationException;
+import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.net.URI;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class BridgeTest {
+  private static final String VERSION = "com/invaract/native/version.txt";
+
+  @TempDir Path folder;
+
+  @Test
+  void jsonComesBackAsItWasWritten() {
+    Object value =
+        Map.of(
+            "a\"\\", Arrays.asList(null, true, false, -7L, "\n\u0001größe😀", List.of(), Map.of()));
+
+    assertThat(JsonReader.read(new JsonWriter().value(value).toBytes())).isEqualTo(value);
+    assertThat(JsonReader.read("\"\\n\\t\\/\\\"\"".getBytes(UTF_8))).isEqualTo("\n\t/\"");
+  }
+
+  @Test
+  void aRequestThatTheCoreCannotServeIsARefusal() {
+    assertThatThrownBy(() -> Core.bundled().call(new JsonWriter().value("nonsense")))
+        .isInstanceOf(ContractViolationException.class)
+        .hasMessageContaining(
+            "[UNVERIFIABLE_WRITE] Invaract's core failed: the request is malformed");
+  }
+
+  @Test
+  void eachClassLoaderLoadsACopyOfItsOwn() throws Throwable {
+    assertThat(helloFromNewLoader()).contains("\"protocol\":1").isEqualTo(helloFromNewLoader());
+  }
+
+  @Test
+  void anUnusableTemporaryFolderIsPassedOver() throws Throwable {
+    String usual = System.setProperty("java.io.tmpdir", folder.resolve("absent").toString());
+    try {
+      assertThat(helloFromNewLoader()).contains("\"protocol\":1");
+    } finally {
+      System.setProperty("java.io.tmpdir", usual);
+    }
+  }
+
+  @Test
+  void aLibraryOfAnotherVersionIsRefused() throws IOException {
+    Files.createDirectories(folder.resolve(VERSION).getParent());
+    Files.writeString(folder.resolve(VERSION), "9.9.9");
+
+    assertThatThrownBy(this::helloFromNewLoader)
+        .hasMessageContaining("and the jar needs version 9.9.9 (protocol 1)");
+  }
+
+  @Test
+  void aPathThatTheUserNamesIsTheOnlyOneTried() {
+    System.setProperty(NativeLoader.PATH_PROPERTY, folder.resolve("absent.so").toString());
+    try {
+      assertThatThrownBy(this::helloFromNewLoader)
+          .hasMessageContainingAll("native library cannot be loaded", "absent.so");
+    } finally {
+      System.clearProperty(NativeLoader.PATH_PROPERTY);
+    }
+  }
+
+  /** Files in {@code folder} hide those of the jar. */
+  private String helloFromNewLoader() throws Throwable {
+    String resources = Core.class.getResource("/" + VERSION).toString().replace(VERSION, "");
+    URL[] path = {
+      folder.toUri().toURL(),
+      Core.class.getProtectionDomain().getCodeSource().getLocation(),
+      URI.create(resources).toURL()
+    };
+    try (URLClassLoader loader = new URLClassLoader(path, ClassLoader.getPlatformClassLoader())) {
+      Class<?> core = loader.loadClass(Core.class.getName());
+      Object bundled = core.getMethod("bundled").invoke(null);
+      Object request = "{\"hello\":{}}".getBytes(UTF_8);
+      return new String(
+          (byte[]) core.getMethod("dispatch", byte[].class).invoke(bundled, request), UTF_8);
+    } catch (InvocationTargetException e) {
+      throw e.getCause();
+    }
+  }
+}
