@@ -1,0 +1,47 @@
+"""The rest of what `make dist` leaves, and the demo."""
+
+import json
+import os
+import subprocess
+import zipfile
+
+from conftest import JAR, ROOT, SPARK_4, spark_home
+
+DIST = ROOT / "dist"
+
+
+def test_the_jar_holds_nothing_but_invaract():
+    with zipfile.ZipFile(JAR) as jar:
+        files = [name for name in jar.namelist() if not name.endswith("/")]
+
+    assert [name for name in files if not name.startswith(("com/invaract/", "META-INF/"))] == []
+
+
+def test_a_c_program_reaches_the_same_dispatch(tmp_path):
+    program = tmp_path / "hello"
+    link = [f"-L{DIST}", f"-Wl,-rpath,{DIST}", "-linvaract"]
+    source = ROOT / "tests" / "hello.c"
+    subprocess.run(
+        ["cc", "-Wall", "-Werror", f"-I{DIST}", source, "-o", program, *link], check=True
+    )
+    opening = {"open": {"settings": {}, "workingDirectory": "file:/", "files": {}}}
+
+    printed = subprocess.check_output([program, '{"hello":{}}', json.dumps(opening), "{"])
+
+    hello, refusal, malformed, null = map(json.loads, printed.splitlines())
+    assert hello["hello"]["protocol"] == 1
+    assert refusal["refuse"]["result"]["violations"][0]["type"] == "INVALID_CONTRACT"
+    assert "malformed" in malformed["error"] and "malformed" in null["error"]
+
+
+def test_the_demo_passes_one_write_and_shows_the_refusal_in_the_readme():
+    env = {**os.environ, "SPARK_HOME": str(spark_home(SPARK_4))}
+
+    shown = subprocess.check_output([ROOT / "demo" / "run"], env=env, text=True)
+
+    assert "Wrote 84 rows" in shown
+    assert (ROOT / "demo/output/revenue/first/_SUCCESS").exists()
+    assert not (ROOT / "demo/output/revenue/second").exists()
+    start = shown.index("Contract violation")
+    refusal = "\n".join(shown[start:].splitlines()[:4]).replace(str(ROOT), "/invaract")
+    assert refusal in (ROOT / "README.md").read_text()

@@ -1,0 +1,86 @@
+"""The one jar gates unchanged jobs, however it is attached and wherever they run."""
+
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+from conftest import EXTENSION, JOBS, PLUGIN, SPARK_3, SPARK_4, spark_home
+
+REFUSAL = "Contract violation: launch@1.10 refuses the write to file:"
+PYTHON_JOB = JOBS / "good_then_bad.py"
+
+
+def assert_good_passed_and_bad_was_refused(launcher, status, output):
+    assert status != 0 and REFUSAL in output and "[OUTPUT_FIELD_TYPE_MISMATCH]" in output, output
+    assert launcher.rows("out_good") == [{"id": 0}, {"id": 1}]
+    assert launcher.rows("out_bad") is None
+
+
+@pytest.mark.parametrize("language", ["python", "java"])
+@pytest.mark.parametrize("switch", [PLUGIN, EXTENSION], ids=["plugin", "extension"])
+@pytest.mark.parametrize("version", [SPARK_3, SPARK_4])
+def test_either_switch(launcher, java_job, version, switch, language):
+    # Only the plugin holds when a job sets its own list of extensions.
+    python_job = [PYTHON_JOB, "--own-extensions"] if switch is PLUGIN else [PYTHON_JOB]
+
+    status, output = launcher.submit(
+        version, switch, *(java_job if language == "java" else python_job)
+    )
+
+    assert_good_passed_and_bad_was_refused(launcher, status, output)
+
+
+def test_both_switches_act_once_on_a_cluster_of_several_processes(launcher):
+    conf = {**PLUGIN, **EXTENSION, "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1"}
+
+    status, output = launcher.submit(
+        SPARK_3,
+        conf,
+        PYTHON_JOB,
+        master="local-cluster[2,1,1024]",
+        env={"SPARK_SCALA_VERSION": "2.12", "SPARK_WORKER_DIR": str(launcher.folder / "work")},
+    )
+
+    assert_good_passed_and_bad_was_refused(launcher, status, output)
+    assert output.count("passed the write to") == 1
+
+
+def test_a_connect_client_gets_the_refusal(launcher):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    conf = {
+        **PLUGIN,
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": port,
+    }
+    main = ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"]
+    env = launcher.environment(SPARK_4)
+    server = subprocess.Popen(launcher.command(SPARK_4, conf, *main), cwd=launcher.folder, env=env)
+    try:
+        wait_for_port(port, server)
+        client = subprocess.run(
+            [sys.executable, JOBS / "connect_client.py", f"sc://127.0.0.1:{port}"],
+            env={**env, "PYTHONPATH": str(spark_home(SPARK_4).parent)},
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+    finally:
+        server.kill()
+        server.wait()
+
+    assert_good_passed_and_bad_was_refused(launcher, client.returncode, client.stderr)
+    assert "fix: Cast it" in client.stderr
+
+
+def wait_for_port(port, server):
+    for _ in range(600):
+        assert server.poll() is None, "the server has exited"
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.3)
+    pytest.fail("the server is not listening")

@@ -1,0 +1,45 @@
+"""A gate that cannot start stops the job, and lets no write through."""
+
+import zipfile
+
+import pytest
+from conftest import CONTRACT, EXTENSION, JAR, PLUGIN, SPARK_3, SPARK_4
+
+
+def assert_stopped(launcher, result, cause):
+    status, output = result
+    assert status != 0 and "Contract violation" in output and cause in output, output
+    assert launcher.rows("out_good") is None
+
+
+@pytest.mark.parametrize(
+    ("version", "conf", "cause"),
+    [
+        (SPARK_3, {**EXTENSION, "spark.invaract.contract": None}, "contract is required"),
+        (SPARK_4, {**PLUGIN, "spark.invaract.contract": "gone.yaml"}, "gone.yaml does not exist"),
+        (SPARK_3, {**PLUGIN, "spark.invaract.contract": "broken.yaml"}, "broken.yaml:8"),
+        (SPARK_4, {**EXTENSION, "spark.invaract.scrach": "/tmp"}, "mean spark.invaract.scratch?"),
+    ],
+)
+def test_a_bad_setting_or_contract(launcher, java_job, version, conf, cause):
+    (launcher.folder / "broken.yaml").write_text(CONTRACT.replace("long", "lnog"))
+
+    assert_stopped(launcher, launcher.submit(version, conf, *java_job), cause)
+
+
+@pytest.mark.parametrize(
+    ("version", "switch", "library", "cause"),
+    [
+        (SPARK_3, EXTENSION, b"not a library", "cannot be loaded: it would not load from"),
+        (SPARK_4, PLUGIN, None, "cannot be loaded: the jar has no build for"),
+    ],
+)
+def test_a_library_that_cannot_load(launcher, java_job, version, switch, library, cause):
+    damaged = launcher.folder / "damaged.jar"
+    with zipfile.ZipFile(JAR) as source, zipfile.ZipFile(damaged, "w") as target:
+        for name in source.namelist():
+            content = library if "libinvaract" in name else source.read(name)
+            if content is not None:
+                target.writestr(name, content)
+
+    assert_stopped(launcher, launcher.submit(version, switch, *java_job, jar=damaged), cause)
