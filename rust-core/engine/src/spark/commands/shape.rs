@@ -150,20 +150,25 @@ impl<'a> Statement<'a> {
     /// The columns that Spark renamed to line a query up with a table by position.
     ///
     /// Spark does that in a projection on top of the query. In SQL its aliases have the position of the
-    /// INSERT itself, where a user's have their own. With a DataFrame they lack the mark of a user's.
+    /// INSERT itself, where a user's have their own. With a DataFrame they lack the mark of a user's,
+    /// and have a cast or metadata of their own, unless Delta made them.
     pub(super) fn renamings(
         &mut self,
         command: Node<'a>,
         mut query: Node<'a>,
     ) -> Result<Vec<Renaming>> {
         let origin = command.get("sourceStart").optional_text()?;
+        let table = command.get("table").node().and_then(|relation| relation.get("table").node());
+        let by_delta = table.is_ok_and(|table| table.spark_name() == "DeltaTableV2");
         let is_sparks = |item: &Node<'_>| {
+            let marks = item.get("privateKeys").texts().unwrap_or_default();
+            let is_column = |value: &Node<'_>| value.spark_name() == "AttributeReference";
+            let is_bare = item.get("explicitMetadata").present().is_none()
+                && item.children().is_ok_and(|it| it.iter().all(is_column));
             item.spark_name() != "Alias"
                 || (item.get("sourceStart").text().ok() == origin
-                    && !item
-                        .get("privateKeys")
-                        .texts()
-                        .is_ok_and(|keys| keys.iter().any(|key| key == USER_ALIAS)))
+                    && !marks.iter().any(|mark| mark == USER_ALIAS)
+                    && (origin.is_some() || by_delta || !is_bare))
         };
         let mut renamed = Vec::new();
         while query.spark_name() == "Project" && renamed.is_empty() {

@@ -115,13 +115,15 @@ fn start_v2<'a>(
 
 /// Judges a sink that could not be placed at the start, before its first batch is written.
 pub(super) fn first_batch<'a>(statement: &mut Statement<'a>, batch: Node<'a>) -> Result<()> {
-    let sink = batch.get("table").node()?;
-    let unplaced = V2Table::unnamed(sink, Options::default());
-    if STORES_NOTHING.contains(&sink.spark_name()) || sink.spark_name() == "ForeachWriterTable" {
-        return Ok(());
-    }
-    if batch.get("relation").present().is_some()
-        || statement.datasets.v2_table(&unplaced)?.locations().next().is_some()
+    // Before Spark 4.2, only a table in a catalog has a relation.
+    let at_start = match batch.get("relation").optional_node()? {
+        Some(relation) => V2Table { options: Options::default(), ..V2Table::of(relation)? },
+        None => V2Table::unnamed(batch.get("table").node()?, Options::default()),
+    };
+    let sink = at_start.table;
+    if STORES_NOTHING.contains(&sink.spark_name())
+        || sink.spark_name() == "ForeachWriterTable"
+        || statement.datasets.v2_table(&at_start)?.locations().next().is_some()
     {
         return Ok(());
     }

@@ -135,6 +135,7 @@ final class Shape {
     fields.put("children", target -> Reflect.get(target, "children"));
     if (type == Alias.class) {
       fields.put("sourceStart", Shape::sourceStart);
+      fields.put("explicitMetadata", target -> ((Alias) target).explicitMetadata());
       fields.put("privateKeys", target -> Reflect.get(target, "nonInheritableMetadataKeys"));
     } else {
       ExpressionFacts.addFields(type, fields);
