@@ -38,6 +38,28 @@ impl Constant {
             (ExprKind::Compare(comparison), [Some(a), Some(b)]) => {
                 Some(Self::Bool(holds(*comparison, a.compare(b)?)))
             }
+            (ExprKind::And, _) => Self::connect(args, false),
+            (ExprKind::Or, _) => Self::connect(args, true),
+            (ExprKind::In, [value, list @ ..]) => {
+                let equal = Expr::new(ExprKind::Compare(Comparison::Equal), Vec::new());
+                let tests: Vec<_> =
+                    list.iter().map(|item| Self::of(&equal, &[*value, *item])).collect();
+                Self::connect(&tests.iter().map(Option::as_ref).collect::<Vec<_>>(), true)
+            }
+            (ExprKind::Coalesce, _) => args
+                .iter()
+                .find(|arg| **arg != Some(&Self::Null))
+                .map_or(Some(Self::Null), |arg| arg.cloned()),
+            (ExprKind::Case, _) => {
+                let (branches, otherwise) = args.as_chunks::<2>();
+                match branches
+                    .iter()
+                    .find(|[test, _]| matches!(test, None | Some(Self::Bool(true))))
+                {
+                    Some([test, value]) => test.and(*value).cloned(),
+                    None => otherwise.first().map_or(Some(Self::Null), |value| value.cloned()),
+                }
+            }
             (ExprKind::Call(name), [Some(Self::Whole(a)), Some(Self::Whole(b))]) => {
                 match name.as_str() {
                     "add" => a.checked_add(*b),
@@ -50,6 +72,19 @@ impl Constant {
                 .map(Self::Whole)
             }
             _ => None,
+        }
+    }
+
+    /// AND and OR, which one `decisive` part settles whatever the others are.
+    fn connect(parts: &[Option<&Self>], decisive: bool) -> Option<Self> {
+        if parts.contains(&Some(&Self::Bool(decisive))) {
+            Some(Self::Bool(decisive))
+        } else if parts.contains(&None) {
+            None
+        } else if parts.contains(&Some(&Self::Null)) {
+            Some(Self::Null)
+        } else {
+            Some(Self::Bool(!decisive))
         }
     }
 

@@ -3,11 +3,15 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap};
 
+use super::order::{Point, is_possible};
 use crate::analysis::constant::Constant;
 use crate::analysis::term::TermId;
 
 /// How many nodes the search may evaluate. It keeps a contrived predicate from stalling the job.
 const BUDGET: usize = 30_000_000;
+
+/// With more pairs of terms compared than this, no comparison is taken to say anything of another.
+const MOST_PAIRS: usize = 6;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Formula(usize);
@@ -17,7 +21,7 @@ impl Formula {
     pub const TRUE: Self = Self(1);
 }
 
-/// Something that a row gives a value. Subjects are taken to be independent of each other.
+/// Something that a row gives a value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Subject {
     Value {
@@ -40,6 +44,7 @@ enum Node {
     },
     All(Vec<Formula>),
     Any(Vec<Formula>),
+    Not(Formula),
 }
 
 /// Each node refers to earlier ones.
@@ -53,8 +58,8 @@ impl Default for Formulas {
 
 /// A subject's bounds cut its values into regions: 0 is below the first bound, 1 is at it, and so on.
 struct Variable {
+    subject: Subject,
     bounds: Vec<Constant>,
-    whole: bool,
 }
 
 impl Variable {
@@ -64,13 +69,43 @@ impl Variable {
             self.bounds.get(region / 2),
         ) {
             (Some(Constant::Whole(low)), Some(Constant::Whole(high))) => {
-                self.whole && high.checked_sub(*low) == Some(1)
+                matches!(self.subject, Subject::Value { whole: true, .. })
+                    && high.checked_sub(*low) == Some(1)
             }
             _ => false,
         };
-        (after.map_or(0, |region| region + 1)..=2 * self.bounds.len())
-            .find(|region| !is_empty(*region))
+        let last = match self.subject {
+            Subject::Truth(_) | Subject::Nullness(_) => 1,
+            Subject::Value { .. } | Subject::Order(..) => 2 * self.bounds.len(),
+        };
+        (after.map_or(0, |region| region + 1)..=last).find(|region| !is_empty(*region))
     }
+}
+
+/// Whether some row has each of the first variables in its `chosen` region.
+fn can_happen(variables: &[Variable], chosen: &[usize]) -> bool {
+    let mut claims = Vec::new();
+    let mut compared = Vec::new();
+    for (variable, region) in variables.iter().zip(chosen) {
+        if let Subject::Order(a, b) = variable.subject {
+            claims.push((Point::Term(a), region.cmp(&1), Point::Term(b)));
+            compared.extend([a, b]);
+        }
+    }
+    if claims.len() > MOST_PAIRS {
+        return true;
+    }
+    for (variable, region) in variables.iter().zip(chosen) {
+        let Subject::Value { term, .. } = variable.subject else { continue };
+        let near = region.saturating_sub(1) / 2..=region / 2;
+        for at in near.filter(|_| compared.contains(&term)) {
+            let order = region.cmp(&(2 * at + 1));
+            claims.extend(
+                variable.bounds.get(at).map(|it| (Point::Term(term), order, Point::Bound(it))),
+            );
+        }
+    }
+    is_possible(&claims)
 }
 
 fn order(a: &Constant, b: &Constant) -> Ordering {
@@ -97,6 +132,11 @@ impl Formulas {
 
     pub fn any(&mut self, parts: Vec<Formula>) -> Formula {
         self.add(Node::Any(parts))
+    }
+
+    /// Not for a formula whose unsure atoms will be granted, as granting one would then hinder it.
+    pub fn not(&mut self, part: Formula) -> Formula {
+        self.add(Node::Not(part))
     }
 
     fn add(&mut self, node: Node) -> Formula {
@@ -127,10 +167,16 @@ impl Formulas {
                     }
                     Node::All(parts) => decide(parts.iter().map(of), false),
                     Node::Any(parts) => decide(parts.iter().map(of), true),
+                    Node::Not(part) => of(part).map(|value| !value),
                 };
                 *values.get_mut(formula.0)? = value;
             }
-            match values.get(root.0)? {
+            let holds = *values.get(root.0)?;
+            match if holds == Some(true) || can_happen(&variables, &chosen) {
+                holds
+            } else {
+                Some(true)
+            } {
                 Some(false) => return Some(false),
                 None => chosen.push(variables.get(chosen.len())?.next_region(None)?),
                 Some(true) => loop {
@@ -148,10 +194,10 @@ impl Formulas {
     fn used_by(&self, root: Formula) -> Vec<Formula> {
         let (mut used, mut pending) = (BTreeSet::new(), vec![root]);
         while let Some(formula) = pending.pop() {
-            if let (true, Some(Node::All(parts) | Node::Any(parts))) =
-                (used.insert(formula), self.0.get(formula.0))
-            {
-                pending.extend(parts);
+            match self.0.get(formula.0).filter(|_| used.insert(formula)) {
+                Some(Node::All(parts) | Node::Any(parts)) => pending.extend(parts),
+                Some(Node::Not(part)) => pending.push(*part),
+                Some(Node::Atom { .. }) | None => {}
             }
         }
         used.into_iter().collect()
@@ -181,10 +227,7 @@ impl Formulas {
                 }
                 places.insert(atom, (variables.len(), 2 * bounds.len() - 1));
             }
-            variables.push(Variable {
-                bounds,
-                whole: matches!(subject, Subject::Value { whole: true, .. }),
-            });
+            variables.push(Variable { subject, bounds });
         }
         (variables, places)
     }

@@ -1,18 +1,20 @@
 //! Decides whether a predicate selects every row.
 //!
-//! Comparisons are read as if no value were null, so that `x = x` and `x > 0 OR x <= 0` count as
-//! true: sparing the rows with a null is not what makes a DELETE safe. `IS NULL` is an atom of its own.
+//! It does if it is always true, and also if it would be were no compared value null, as `x = x` and
+//! `x > 0 OR x <= 0` would: sparing the rows with a null is not what makes a DELETE safe.
 
 mod formula;
+mod order;
 
 use std::cmp::Ordering;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use formula::{Formula, Formulas, Subject};
 
 use super::constant::{Constant, holds};
 use super::term::{Term, Terms, keeps_value, unwrap};
-use crate::ir::{Comparison, ExprId, ExprKind, Nulls, Plan};
+use crate::ir::{Comparison, ExprId, ExprKind, Literal, Nulls, Plan};
+use crate::types::DataType;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Coverage {
@@ -25,11 +27,31 @@ pub enum Coverage {
 /// The rows selected by: each of the groups holds, where a group holds if any predicate in it does.
 pub fn coverage(plan: &Plan, groups: &[Vec<ExprId>]) -> Coverage {
     let terms = Terms::new(plan, groups.iter().flatten().copied());
-    let mut builder =
-        Builder { plan, terms: &terms, formulas: Formulas::default(), truths: HashMap::new() };
+    let (formulas, root) = build(plan, &terms, groups, Reading::AsIfNoNulls);
+    let (exact, exact_root) = build(plan, &terms, groups, Reading::Exact);
+    if formulas.always(root, false) == Some(true) || exact.always(exact_root, false) == Some(true) {
+        Coverage::EveryRow
+    } else if formulas.always(root, true) == Some(false) {
+        Coverage::SomeRows
+    } else {
+        Coverage::CannotTell
+    }
+}
+
+fn build(
+    plan: &Plan,
+    terms: &Terms,
+    groups: &[Vec<ExprId>],
+    reading: Reading,
+) -> (Formulas, Formula) {
+    let (formulas, truths, nulls, booleans) = Default::default();
+    let mut builder = Builder { plan, terms, reading, formulas, truths, nulls, booleans };
     for &expr in &terms.order {
         let truth = builder.truth_of(expr);
         builder.truths.insert(expr, truth);
+        let null = builder.nullness_of(expr);
+        builder.nulls.insert(expr, null);
+        builder.booleans.extend(builder.is_boolean(expr).then_some(expr));
     }
     let mut all = Vec::new();
     for group in groups {
@@ -37,11 +59,15 @@ pub fn coverage(plan: &Plan, groups: &[Vec<ExprId>]) -> Coverage {
         all.push(builder.formulas.any(alternatives));
     }
     let root = builder.formulas.all(all);
-    match (builder.formulas.always(root, false), builder.formulas.always(root, true)) {
-        (Some(true), _) => Coverage::EveryRow,
-        (_, Some(false)) => Coverage::SomeRows,
-        _ => Coverage::CannotTell,
-    }
+    (builder.formulas, root)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reading {
+    /// A comparison is true or false, and `IS NULL` is an atom that has nothing to do with it.
+    AsIfNoNulls,
+    /// SQL's three-valued logic.
+    Exact,
 }
 
 /// When an expression is true, and when it is false. Where it is null, neither holds.
@@ -67,8 +93,12 @@ impl Truth {
 struct Builder<'a> {
     plan: &'a Plan,
     terms: &'a Terms,
+    reading: Reading,
     formulas: Formulas,
     truths: HashMap<ExprId, Truth>,
+    /// When each expression is null, and when it is not.
+    nulls: HashMap<ExprId, Truth>,
+    booleans: HashSet<ExprId>,
 }
 
 impl Builder<'_> {
@@ -99,29 +129,22 @@ impl Builder<'_> {
                     .collect();
                 self.or(&tests)
             }
-            (_, ExprKind::Case, _) => {
-                let (branches, otherwise) = each.as_chunks::<2>();
-                let last = otherwise.first().copied().unwrap_or(Truth::NULL);
-                branches
-                    .iter()
-                    .rev()
-                    .fold(last, |rest, [condition, value]| self.choose(*condition, *value, rest))
-            }
+            (_, ExprKind::Case, args) => self.case(args, Self::known, Truth::NULL),
             (_, ExprKind::Coalesce, args) => args.iter().rev().fold(Truth::NULL, |rest, arg| {
                 let present = self.is_null(*arg).not();
                 self.choose(present, self.known(*arg), rest)
             }),
-            (_, ExprKind::Call(name), [_, pattern])
+            (_, ExprKind::Call(name), [text, pattern])
                 if name == "like" && matches_all(terms.of(*pattern)) =>
             {
-                Truth::of(true)
+                self.unless(self.is_null(*text), Truth::of(true))
             }
-            _ => self.atom(
-                Subject::Truth(terms.of(id).id),
-                &[terms.of(id)],
-                Constant::Null,
-                Ordering::is_eq,
-            ),
+            _ => {
+                let (term, null) = (terms.of(id), self.nullness_of(id));
+                let atom =
+                    self.atom(Subject::Truth(term.id), &[term], Constant::Null, Ordering::is_eq);
+                self.unless(null, atom)
+            }
         }
     }
 
@@ -135,8 +158,12 @@ impl Builder<'_> {
     }
 
     fn choose(&mut self, condition: Truth, then: Truth, otherwise: Truth) -> Truth {
-        // A condition that is the constant NULL takes the other branch, as a false one does.
-        let skipped = if condition.yes == Formula::FALSE { Formula::TRUE } else { condition.no };
+        // A condition that is null takes the other branch, as a false one does.
+        let skipped = match self.reading {
+            Reading::Exact => self.formulas.not(condition.yes),
+            Reading::AsIfNoNulls if condition.yes == Formula::FALSE => Formula::TRUE,
+            Reading::AsIfNoNulls => condition.no,
+        };
         let mut either = |then, otherwise| {
             let ways = vec![
                 self.formulas.all(vec![condition.yes, then]),
@@ -147,16 +174,49 @@ impl Builder<'_> {
         Truth { yes: either(then.yes, otherwise.yes), no: either(then.no, otherwise.no) }
     }
 
-    fn is_null(&mut self, expr: ExprId) -> Truth {
-        let term = self.terms.of(expr);
-        let inner = &self.plan[unwrap(self.plan, expr, keeps_value)];
-        let required =
-            matches!(inner.kind, ExprKind::Column(attr) if !self.plan[attr].column.nullable);
-        match &term.constant {
-            Some(constant) => Truth::of(*constant == Constant::Null),
-            None if required || inner.nulls == Nulls::Never => Truth::of(false),
-            None => self.atom(Subject::Nullness(term.id), &[term], Constant::Null, Ordering::is_eq),
+    fn is_null(&self, expr: ExprId) -> Truth {
+        self.nulls.get(&expr).copied().unwrap_or(Truth::NULL)
+    }
+
+    fn nullness_of(&mut self, id: ExprId) -> Truth {
+        let (expr, term) = (&self.plan[id], self.terms.of(id));
+        let each: Vec<Truth> = expr.args.iter().map(|arg| self.is_null(*arg)).collect();
+        let exact = self.reading == Reading::Exact;
+        match (&term.constant, &expr.kind, each.as_slice()) {
+            (Some(constant), ..) => Truth::of(*constant == Constant::Null),
+            (_, kind, [inner, ..]) if keeps_value(kind) => *inner,
+            (_, ExprKind::Column(attr), _) if !self.plan[*attr].column.nullable => Truth::of(false),
+            _ if expr.nulls == Nulls::Never => Truth::of(false),
+            (_, kind, _) if exact && is_predicate(kind) => {
+                let Truth { yes, no } = self.known(id);
+                let present = self.formulas.any(vec![yes, no]);
+                Truth { yes: self.formulas.not(present), no: present }
+            }
+            (_, ExprKind::Coalesce, _) if exact => self.and(&each),
+            (_, ExprKind::Case, _) if exact => {
+                self.case(&expr.args, Self::is_null, Truth::of(true))
+            }
+            _ if exact && expr.strict && expr.nulls == Nulls::FromArguments => self.or(&each),
+            _ => self.atom(Subject::Nullness(term.id), &[term], Constant::Null, Ordering::is_eq),
         }
+    }
+
+    /// `truth`, made null where `null` holds.
+    fn unless(&mut self, null: Truth, truth: Truth) -> Truth {
+        if self.reading == Reading::AsIfNoNulls {
+            return truth;
+        }
+        let yes = self.formulas.all(vec![null.no, truth.yes]);
+        Truth { yes, no: self.formulas.all(vec![null.no, truth.no]) }
+    }
+
+    /// What `of` says of the value that a CASE takes, or `missing` where it takes none.
+    fn case(&mut self, args: &[ExprId], of: fn(&Self, ExprId) -> Truth, missing: Truth) -> Truth {
+        let (branches, otherwise) = args.as_chunks::<2>();
+        let last = otherwise.first().map_or(missing, |value| of(self, *value));
+        branches.iter().rev().fold(last, |rest, [condition, value]| {
+            self.choose(self.known(*condition), of(self, *value), rest)
+        })
     }
 
     fn null_safe_equal(&mut self, a: ExprId, b: ExprId) -> Truth {
@@ -167,6 +227,12 @@ impl Builder<'_> {
     }
 
     fn compare(&mut self, comparison: Comparison, left: ExprId, right: ExprId) -> Truth {
+        let null = self.or(&[self.is_null(left), self.is_null(right)]);
+        let truth = self.compare_values(comparison, left, right);
+        self.unless(null, truth)
+    }
+
+    fn compare_values(&mut self, comparison: Comparison, left: ExprId, right: ExprId) -> Truth {
         let (a, b) = (self.terms.of(left), self.terms.of(right));
         let forward = move |order| holds(comparison, order);
         let backward = move |order: Ordering| holds(comparison, order.reverse());
@@ -180,6 +246,10 @@ impl Builder<'_> {
             (Some(Constant::Bool(value)), None) => self.against_bool(right, *value, backward),
             (None, Some(bound)) => self.atom(self.value_of(left), &[a], bound.clone(), forward),
             (Some(bound), None) => self.atom(self.value_of(right), &[b], bound.clone(), backward),
+            (None, None) if self.booleans.contains(&left) || self.booleans.contains(&right) => {
+                let [yes, no] = [true, false].map(|value| self.against_bool(left, value, forward));
+                self.choose(self.known(right), yes, no)
+            }
             (None, None) if a.id < b.id => {
                 self.atom(Subject::Order(a.id, b.id), &[a, b], Constant::Null, forward)
             }
@@ -202,6 +272,19 @@ impl Builder<'_> {
         )
     }
 
+    fn is_boolean(&self, id: ExprId) -> bool {
+        let (expr, known) = (&self.plan[id], |arg: &ExprId| self.booleans.contains(arg));
+        match &expr.kind {
+            ExprKind::Column(attr) => self.plan[*attr].column.data_type == DataType::Boolean,
+            ExprKind::Literal(Literal::Bool(_)) | ExprKind::Cast { to: DataType::Boolean, .. } => {
+                true
+            }
+            ExprKind::Coalesce => expr.args.iter().any(known),
+            ExprKind::Case => expr.args.chunks(2).filter_map(<[_]>::last).any(known),
+            kind => is_predicate(kind),
+        }
+    }
+
     fn value_of(&self, expr: ExprId) -> Subject {
         let inner = &self.plan[unwrap(self.plan, expr, keeps_value)];
         let whole = matches!(inner.kind, ExprKind::Column(attr) if self.plan[attr].column.data_type.whole_bits().is_some());
@@ -219,6 +302,11 @@ impl Builder<'_> {
         let yes = self.formulas.atom(subject, bound.clone(), &test, unsure);
         Truth { yes, no: self.formulas.atom(subject, bound, |order| !test(order), unsure) }
     }
+}
+
+fn is_predicate(kind: &ExprKind) -> bool {
+    use ExprKind::{And, Compare, In, IsNotNull, IsNull, Not, Or};
+    matches!(kind, And | Or | Not | IsNull | IsNotNull | Compare(_) | In)
 }
 
 fn matches_all(pattern: &Term) -> bool {
