@@ -3,9 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use super::term::{column_path, keeps_key};
-use crate::ir::{ColumnId, ExprId, JoinKind, OpId, OpKind, Operation, Plan, Source, Write};
+use crate::ir::{
+    ColumnId, ExprId, ExprKind, JoinKind, OpId, OpKind, Operation, Plan, Source, SubqueryKind,
+    Write,
+};
 
-/// An anti join whose right side reads the target.
+/// An anti join, or a correlated NOT EXISTS, whose right side reads the target.
 pub struct AntiJoin {
     pub conditions: Vec<ExprId>,
     /// The name in the target of each column of the right side that merely carries one.
@@ -30,6 +33,14 @@ pub fn with_own_target(plan: &Plan, write: &Write) -> Vec<AntiJoin> {
             names.extend(
                 op.output.iter().map(|attr| (plan[*attr].id, plan[*attr].column.name.clone())),
             );
+        }
+        if let OpKind::Filter(condition) = op.kind {
+            for query in not_exists(plan, condition).filter(|query| reads_target.contains(query)) {
+                let source: HashSet<ColumnId> = ids(id).into_iter().collect();
+                let mut target = names.clone();
+                target.retain(|column, _| !source.contains(column));
+                joins.push(AntiJoin { conditions: filters_of(plan, query), target, source });
+            }
         }
         if !op.inputs.iter().any(|input| reads_target.contains(input)) {
             continue;
@@ -65,4 +76,36 @@ pub fn with_own_target(plan: &Plan, write: &Write) -> Vec<AntiJoin> {
         }
     }
     joins
+}
+
+/// The subqueries that must have no row for the one at hand.
+fn not_exists(plan: &Plan, condition: ExprId) -> impl Iterator<Item = OpId> {
+    plan.conjuncts(condition).into_iter().filter_map(|conjunct| {
+        let (ExprKind::Not, [inner]) = (&plan[conjunct].kind, plan[conjunct].args.as_slice())
+        else {
+            return None;
+        };
+        match plan[*inner].kind {
+            ExprKind::Subquery { kind: SubqueryKind::Exists, query }
+                if !plan[*inner].args.is_empty() =>
+            {
+                Some(query)
+            }
+            _ => None,
+        }
+    })
+}
+
+/// Conditions that each row of `op` has met.
+fn filters_of(plan: &Plan, mut op: OpId) -> Vec<ExprId> {
+    let mut conditions = Vec::new();
+    while let [input] = plan[op].inputs.as_slice() {
+        match plan[op].kind {
+            OpKind::Filter(condition) => conditions.push(condition),
+            OpKind::Project(_) | OpKind::Named { .. } | OpKind::Rearrange { .. } => {}
+            _ => break,
+        }
+        op = *input;
+    }
+    conditions
 }

@@ -38,8 +38,8 @@ pub fn changed(
     };
     // `UPDATE SET *` assigns the key too, but from the value that it was matched on.
     let is_key = |path: &[String], value| {
-        keys.iter()
-            .any(|key| key.exact && key.source == terms.of(value).id && same(&key.target, path))
+        let forms = [value, before_narrowing(plan, value)].map(|form| terms.of(form).id);
+        keys.iter().any(|key| key.exact && forms.contains(&key.source) && same(&key.target, path))
     };
     let tests_for_null = |path: &[String], condition: ExprId, value: ExprId| {
         let is_null = terms.of(value).constant == Some(super::constant::Constant::Null);
@@ -83,4 +83,13 @@ pub fn changed(
         }
     }
     changed
+}
+
+/// Steps beneath the cast to the column's own type, which loses nothing of a number that equals the column.
+fn before_narrowing(plan: &Plan, value: ExprId) -> ExprId {
+    let stored = &plan[unwrap(plan, value, |kind| matches!(kind, ExprKind::Checked))];
+    match (&stored.kind, stored.args.as_slice()) {
+        (ExprKind::Cast { from, to }, [wide]) if to.fits_in(from) => *wide,
+        _ => value,
+    }
 }

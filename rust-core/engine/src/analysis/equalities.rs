@@ -83,8 +83,33 @@ impl Finder<'_> {
                 _,
                 ExprKind::Compare(Comparison::Equal | Comparison::NullSafeEqual) | ExprKind::In,
                 [a, b],
-                _,
-            ) => (Some(self.equal(*a, *b)), nothing()),
+                [left, right],
+            ) => {
+                // `p IS TRUE` arrives as `p <=> true`, which is also false where `p` is null.
+                let null_safe = matches!(expr.kind, ExprKind::Compare(Comparison::NullSafeEqual));
+                let (same, other) = match (&self.terms.of(*a).constant, &self.terms.of(*b).constant)
+                {
+                    (_, Some(Constant::Bool(true))) => (&left.0, &left.1),
+                    (_, Some(Constant::Bool(false))) => (&left.1, &left.0),
+                    (Some(Constant::Bool(true)), _) => (&right.0, &right.1),
+                    (Some(Constant::Bool(false)), _) => (&right.1, &right.0),
+                    _ => return (Some(self.equal(*a, *b)), nothing()),
+                };
+                (same.clone(), if null_safe { nothing() } else { other.clone() })
+            }
+            // Whichever value it takes is one of these, or a null that is neither true nor false.
+            (_, ExprKind::Coalesce, ..) => (either(yes), either(no)),
+            (_, ExprKind::Case, ..) => {
+                let (branches, otherwise) = args.as_chunks::<2>();
+                let taken = |side: fn(&(Facts, Facts)) -> &Facts| {
+                    let ways = branches
+                        .iter()
+                        .map(|[test, value]| all([&test.0, side(value)].into_iter()));
+                    let ways: Vec<Facts> = ways.collect();
+                    either(ways.iter().chain(otherwise.iter().map(|value| side(value))))
+                };
+                (taken(|value| &value.0), taken(|value| &value.1))
+            }
             _ => (nothing(), nothing()),
         }
     }

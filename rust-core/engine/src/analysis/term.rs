@@ -39,7 +39,9 @@ impl Terms {
                 &args.iter().map(|arg| arg.constant.as_ref()).collect::<Vec<_>>(),
             );
             let tag = match &expr.kind {
-                ExprKind::Column(attr) => format!("{:?}", plan[*attr].id),
+                ExprKind::Column(attr) | ExprKind::OuterColumn(attr) => {
+                    format!("{:?}", plan[*attr].id)
+                }
                 ExprKind::Random(_) | ExprKind::Unknown(_) => format!("{id:?}"),
                 kind => format!("{kind:?}"),
             };
@@ -114,7 +116,7 @@ pub fn column_path(
     while names.len() <= MAX_TYPE_DEPTH {
         match &plan[expr].kind {
             ExprKind::Field { name, .. } => names.insert(0, name.clone()),
-            ExprKind::Column(attr) => {
+            ExprKind::Column(attr) | ExprKind::OuterColumn(attr) => {
                 names.insert(0, plan[*attr].column.name.clone());
                 return Some((plan[*attr].id, names));
             }
@@ -128,7 +130,7 @@ pub fn column_path(
 /// The columns that `expr` reads.
 pub fn columns_in(plan: &Plan, expr: ExprId) -> BTreeSet<ColumnId> {
     let column = |expr: ExprId| match plan[expr].kind {
-        ExprKind::Column(attr) => Some(plan[attr].id),
+        ExprKind::Column(attr) | ExprKind::OuterColumn(attr) => Some(plan[attr].id),
         _ => None,
     };
     plan.expressions_in([expr]).into_iter().filter_map(column).collect()
