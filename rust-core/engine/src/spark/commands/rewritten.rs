@@ -14,6 +14,9 @@ use crate::types::Column;
 
 const UNKNOWN_SHAPE: &str = "its plan has a shape that Invaract does not know";
 
+/// Iceberg's row lineage. On Spark 3 it poses as columns of the table, which every update assigns.
+const LINEAGE: [&str; 2] = ["_row_id", "_last_updated_sequence_number"];
+
 pub(super) fn row_change<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
     let (relation, query) = (command.get("table").node()?, command.get("query").node()?);
     let kind = match relation.get("table").node()?.get("operation").node()?.get("command").text()? {
@@ -22,11 +25,13 @@ pub(super) fn row_change<'a>(statement: &mut Statement<'a>, command: Node<'a>) -
         "MERGE" => ChangeKind::Merge,
         other => return Err(Unreadable(format!("the row-level operation `{other}` is not known"))),
     };
-    let target = statement.datasets.v2_table(&V2Table::of(relation)?)?;
+    let table = V2Table::of(relation)?;
+    let target = statement.datasets.v2_table(&table)?;
     let original = statement.translator.query(command.get("originalTable").node()?)?;
     let root = statement.translator.query(query)?;
     let plan = &statement.translator.plan;
-    let (columns, names) = (plan.columns(original), names_of(plan, original));
+    let (mut columns, names) = (plan.columns(original), names_of(plan, original));
+    columns.retain(|column| !(table.is_iceberg() && LINEAGE.contains(&column.name.as_str())));
 
     let mut reader =
         Reader { statement, columns: &columns, draft: Draft::new(kind, names.clone()) };
@@ -127,7 +132,8 @@ impl<'a> Reader<'_, 'a> {
         Ok(())
     }
 
-    /// Its children are its condition, then the values of each row that it emits.
+    /// Its children are its condition, then the values of each row that it emits. With row lineage a
+    /// row can run on past the columns that have names.
     fn instruction(
         &mut self,
         instruction: Node<'a>,
@@ -136,13 +142,13 @@ impl<'a> Reader<'_, 'a> {
     ) -> Result<Clause> {
         let children = instruction.children()?;
         let condition = self.statement.condition(children.first().copied())?;
-        let rows: Vec<&[Node<'a>]> =
-            children.get(1..).unwrap_or_default().chunks(names.len().max(1)).collect();
-        let values = match (instruction.spark_name(), rows.as_slice()) {
-            ("MergeRows$Discard", []) => None,
-            ("MergeRows$Keep", [row]) if deletes(names, row) => None,
-            ("MergeRows$Keep", [row]) => Some(self.values(names, row)?),
-            ("MergeRows$Split", [old, new]) if deletes(names, old) => {
+        let row = children.get(1..).unwrap_or_default();
+        let (old, new) = row.split_at(row.len() / 2);
+        let values = match instruction.spark_name() {
+            "MergeRows$Discard" => None,
+            "MergeRows$Keep" if deletes(names, row) => None,
+            "MergeRows$Keep" => Some(self.values(names, row)?),
+            "MergeRows$Split" if deletes(names, old) && new.len() == names.len() => {
                 Some(self.values(names, new)?)
             }
             _ => return Err(Unreadable(UNKNOWN_SHAPE.to_owned())),

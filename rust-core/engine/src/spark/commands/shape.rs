@@ -173,7 +173,9 @@ impl<'a> Statement<'a> {
         let mut renamed = Vec::new();
         while query.spark_name() == "Project" && renamed.is_empty() {
             let (items, child) = (query.get("projectList").nodes()?, query.get("child").node()?);
-            if !items.iter().all(is_sparks) {
+            // A SELECT would lie in between, so this is the column list of a MERGE that only inserts.
+            let is_merge = origin.is_some() && child.spark_name() == "Join";
+            if is_merge || !items.iter().all(is_sparks) {
                 break;
             }
             let input = self.translator.query(child)?;
