@@ -1,0 +1,128 @@
+package com.invaract.sparkadapter;
+
+import static org.apache.spark.sql.functions.expr;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.invaract.verification.ContractViolationException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** {@code merge_condition} on {@code id} and {@code region}. */
+@ParameterizedClass
+@EnumSource(Format.class)
+class MergeRuleTest {
+  private static final String VIOLATION = "RULE_MERGE_CONDITION_VIOLATION";
+  private static final String UPDATE = "WHEN MATCHED THEN UPDATE SET note = s.note";
+  private static final String INSERT = "WHEN NOT MATCHED THEN INSERT *";
+  private static final String KEYS = "t.id = s.id AND t.region = s.region";
+
+  private final Job job;
+
+  MergeRuleTest(Format format) {
+    job = Orders.in(format);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          region | t.id = s.id
+          id     | t.id = t.id AND t.region = s.region
+          id     | s.id = s.id AND t.region = s.region
+          id     | t.id >= s.id AND t.region = s.region
+          id     | t.id BETWEEN s.id AND s.id + 1 AND t.region = s.region
+          id     | t.id = 7 AND t.region = s.region
+          id     | t.id = s.id + t.x AND t.region = s.region
+          id     | t.id % 10 = s.id AND t.region = s.region
+          id     | CAST(t.id AS BOOLEAN) = CAST(s.id AS BOOLEAN) AND t.region = s.region
+          id     | NOT (t.id = s.id) AND t.region = s.region
+          id     | (t.id = s.id OR t.x = s.x) AND t.region = s.region
+          region | (t.id = s.id AND t.region = s.region) OR t.id = s.id
+          """)
+  void refusesAConditionThatDoesNotImplyAKey(String key, String condition) {
+    for (String clauses : List.of(UPDATE, UPDATE + " " + INSERT, INSERT)) {
+      ContractViolationException refusal =
+          job.refuses(merge(Orders.source(0), condition, clauses), VIOLATION);
+
+      assertThat(refusal.getViolations()).map(it -> it.getColumn().get()).containsExactly(key);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "t.id <=> s.id AND NOT (t.region <> s.region)",
+        "CAST(t.id AS STRING) = s.code AND s.area = t.region AND t.x > 0 AND s.x > 0",
+        "((t.id = s.id AND t.x > 0) OR (s.id = t.id AND t.x < 0)) AND (t.region = s.region) IS TRUE",
+        "(t.id, t.region) = (s.id, s.region)"
+      })
+  void passesAnySpellingOfTheKeys(String condition) {
+    int id = Orders.id();
+    String source = "SELECT *, string(id) AS code, region AS area FROM (" + Orders.source(id) + ")";
+
+    job.sql(merge(source, condition, UPDATE));
+
+    assertThat(Orders.read(job, "note", id)).containsExactly("new");
+  }
+
+  @Test
+  void judgesAMergeThatOnlyInserts() {
+    int id = 1000 + Orders.id();
+    String twoClauses = "WHEN NOT MATCHED AND s.x > 0 THEN INSERT * " + INSERT;
+
+    job.refuses(merge(Orders.source(id), "t.id = s.id", twoClauses), VIOLATION);
+    job.sql(merge(Orders.source(id), KEYS, twoClauses));
+
+    assertThat(Orders.read(job, "note", id)).containsExactly("new");
+  }
+
+  @Test
+  void takesTheColumnsThatAMergeInsertsByTheirNames() {
+    int id = 1000 + Orders.id();
+
+    job.sql(
+        merge(
+            "SELECT %dL AS id, 'eu' AS note, 1 AS x, 'new' AS region".formatted(id),
+            "t.id = s.id AND t.region = s.note",
+            "WHEN NOT MATCHED THEN INSERT (id, region, x, note, addr, tags, attrs)"
+                + " VALUES (s.id, s.note, s.x, s.region, null, null, null)"));
+
+    assertThat(Orders.read(job, "region, note", id)).containsExactly("eu,new");
+  }
+
+  @Test
+  void judgesAnAppendOverAnAntiJoinWithItsTarget() throws Exception {
+    int id = 1000 + Orders.id();
+    String source = Orders.source(id);
+
+    job.refuses(
+        "INSERT INTO t SELECT * FROM (" + source + ") s ANTI JOIN t ON s.id = t.id", VIOLATION);
+    job.refuses(
+        "INSERT INTO t SELECT * FROM (%s) s WHERE NOT EXISTS (SELECT 1 FROM t WHERE s.id = t.id)"
+            .formatted(source),
+        VIOLATION);
+    job.refuses(
+        () -> job.sql(source).join(job.spark.table("t"), "id", "left_anti").writeTo("t").append(),
+        VIOLATION);
+    job.sql(source)
+        .as("s")
+        .join(job.sql("SELECT id AS k, region AS r FROM t"), expr("id = k AND region = r"), "anti")
+        .writeTo("t")
+        .append();
+    job.sql(
+        "INSERT INTO t SELECT * FROM (%s) s WHERE NOT EXISTS (SELECT 1 FROM t WHERE %s)"
+            .formatted(source, KEYS));
+
+    assertThat(Orders.read(job, "note", id)).containsExactly("new");
+  }
+
+  private static String merge(String source, String condition, String clauses) {
+    return "MERGE INTO t USING (" + source + ") s ON " + condition + " " + clauses;
+  }
+}
