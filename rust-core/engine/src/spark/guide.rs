@@ -70,7 +70,7 @@ impl Default for Guide {
             batch_roots: classes(|entry| {
                 matches!(entry.name, "WriteToMicroBatchDataSource" | "WriteToContinuousDataSource")
             }),
-            early_roots: classes(|entry| entry.name == "Call"),
+            early_roots: classes(|entry| matches!(entry.name, "Call" | "MergeIntoTable")),
             session_settings: session::SETTINGS.iter().map(|setting| setting.0).collect(),
         }
     }

@@ -4,6 +4,7 @@ mod alter;
 mod create;
 mod delta;
 mod directories;
+mod early_merge;
 mod inserts;
 mod judged;
 pub mod procedures;

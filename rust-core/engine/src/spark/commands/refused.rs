@@ -16,7 +16,7 @@ const INTERNAL: &str = "it is a step inside another command, and has no checked 
 pub(super) const GROUPS: &[Group] = &[
     refused(COMMAND, "it hands a command to an outside system", &["ExternalCommandExecutor"]),
     refused(LOGICAL, "this table's connector has not turned it into a plan that shows its effect", &[
-        "LoadData", "MergeIntoTable", "RecoverPartitions", "RepairTable", "SetTableSerDeProperties", "UpdateTable",
+        "LoadData", "RecoverPartitions", "RepairTable", "SetTableSerDeProperties", "UpdateTable",
     ]),
     refused(LOGICAL, "it defines part of a declarative pipeline, whose writes are planned elsewhere", &[
         "CreateFlowCommand", "CreateMaterializedViewAsSelect", "CreateStreamingTable", "CreateStreamingTableAsSelect", "CreateStreamingTableAutoCdc",
