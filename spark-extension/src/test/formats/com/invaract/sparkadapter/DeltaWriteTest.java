@@ -45,7 +45,9 @@ class DeltaWriteTest {
 
   @Test
   void aPathIsCreatedAndKeepsItsSchemaUnlessToldOtherwise() {
-    job = Format.DELTA.under(Format.DELTA.given(), CONTRACT.formatted("$DIR/out", "saveMode: overwrite"));
+    job =
+        Format.DELTA.under(
+            Format.DELTA.given(), CONTRACT.formatted("$DIR/out", "saveMode: overwrite"));
     String folder = job.path("out");
 
     job.refuses(() -> overwrite("'1'", "mon").partitionBy("day").save(folder), TYPE);
@@ -55,7 +57,8 @@ class DeltaWriteTest {
         "OUTPUT_LOCATION_MISMATCH");
     overwrite("1", "mon").partitionBy("day").save(folder);
     job.refuses(
-        () -> overwrite("'2'", "mon").option("overwriteSchema", true).partitionBy("day").save(folder),
+        () ->
+            overwrite("'2'", "mon").option("overwriteSchema", true).partitionBy("day").save(folder),
         TYPE);
     job.refuses(
         () -> overwrite("2", "mon").option("overwriteSchema", true).save(folder),
@@ -72,14 +75,15 @@ class DeltaWriteTest {
   @Test
   void passesMaintenanceAndRefusesWhatSwapsRowsWithNoQuery() {
     job =
-        Format.DELTA.under(Format.DELTA.given(
+        Format.DELTA.under(
+            Format.DELTA.given(
                 TABLE,
                 "INSERT INTO t VALUES (3, 'mon')",
-                "CREATE TABLE plain USING parquet AS SELECT 1 AS id"), CONTRACT.formatted("$DB.t", "saveMode: append"));
+                "CREATE TABLE plain USING parquet AS SELECT 1 AS id"),
+            CONTRACT.formatted("$DB.t", "saveMode: append"));
 
     job.refuses("RESTORE TABLE t TO VERSION AS OF 0", UNVERIFIABLE);
-    job.refuses(
-        () -> DeltaTable.forName(job.spark, "t").restoreToVersion(0), UNVERIFIABLE);
+    job.refuses(() -> DeltaTable.forName(job.spark, "t").restoreToVersion(0), UNVERIFIABLE);
     job.refuses("CREATE OR REPLACE TABLE t SHALLOW CLONE plain", UNVERIFIABLE);
     job.refuses("CREATE TABLE copy SHALLOW CLONE t", UNVERIFIABLE);
     job.refuses("CONVERT TO DELTA plain", UNVERIFIABLE);

@@ -5,15 +5,17 @@ import static org.apache.spark.sql.functions.expr;
 import static org.apache.spark.sql.functions.lit;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.CreateTableWriter;
+import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.DataFrameWriter;
-import org.apache.spark.sql.CreateTableWriter;
 import org.apache.spark.sql.streaming.DataStreamWriter;
 import org.apache.spark.sql.streaming.Trigger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
+import scala.Option;
 
 /** Appends, overwrites and creation, which do not differ between Iceberg's modes. */
 @ParameterizedClass
@@ -46,8 +48,7 @@ class FormatWriteTest {
     job.refuses(() -> write(row(NULL_ID, "mon"), "append").saveAsTable("t"), NULLABLE);
     job.refuses(() -> write(row(NULL_ID, "mon"), "append").save(folder()), NULLABLE);
     job.refuses("INSERT INTO t SELECT id, day, note FROM t", ORDER);
-    job.refuses(
-        () -> row("3", "mon").select("id", "day", "note").write().insertInto("t"), ORDER);
+    job.refuses(() -> row("3", "mon").select("id", "day", "note").write().insertInto("t"), ORDER);
     job.sql("INSERT INTO t BY NAME SELECT 'mon' AS day, 'c' AS note, 3 AS id");
     write(row("4", "mon"), "append").saveAsTable("t");
     write(row("5", "mon"), "append").save(folder());
@@ -182,14 +183,18 @@ class FormatWriteTest {
   }
 
   private CreateTableWriter<Row> create(Dataset<Row> rows) {
-    return rows.writeTo("t").using(format.provider()).partitionedBy(col("day"));
+    return rows.writeTo("t")
+        .using(format.provider())
+        .partitionedBy(col("day"), Option.<Column>empty().toList());
   }
 
   private void evolve(Dataset<Row> rows) throws Exception {
     rows.writeTo("t").option("mergeSchema", "true").append();
   }
 
-  /** Spark starts a checkpoint before the gate sees the stream, so it lies outside the job's data. */
+  /**
+   * Spark starts a checkpoint before the gate sees the stream, so it lies outside the job's data.
+   */
   private DataStreamWriter<Row> stream(String idType, String filter) {
     return job.spark
         .readStream()

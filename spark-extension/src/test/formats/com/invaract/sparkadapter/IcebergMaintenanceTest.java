@@ -115,7 +115,8 @@ class IcebergMaintenanceTest {
         "CALL ice.system.remove_orphan_files(table => '$DB.t', location => '$DIR/other')",
         UNVERIFIABLE);
     job.refuses(
-        "CALL ice.system.remove_orphan_files('$DB.t', TIMESTAMP '2020-01-01 00:00:00', '$DIR/other')",
+        "CALL ice.system.remove_orphan_files('$DB.t', TIMESTAMP '2020-01-01 00:00:00',"
+            + " '$DIR/other')",
         UNVERIFIABLE);
   }
 

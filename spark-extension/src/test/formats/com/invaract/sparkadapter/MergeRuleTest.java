@@ -59,7 +59,8 @@ class MergeRuleTest {
       strings = {
         "t.id <=> s.id AND NOT (t.region <> s.region)",
         "CAST(t.id AS STRING) = s.code AND s.area = t.region AND t.x > 0 AND s.x > 0",
-        "((t.id = s.id AND t.x > 0) OR (s.id = t.id AND t.x < 0)) AND (t.region = s.region) IS TRUE",
+        "((t.id = s.id AND t.x > 0) OR (s.id = t.id AND t.x < 0)) AND (t.region = s.region) IS"
+            + " TRUE",
         "(t.id, t.region) = (s.id, s.region)"
       })
   void passesAnySpellingOfTheKeys(String condition) {
@@ -69,6 +70,19 @@ class MergeRuleTest {
     job.sql(merge(source, condition, UPDATE));
 
     assertThat(Orders.read(job, "note", id)).containsExactly("new");
+  }
+
+  @Test
+  void tellsTheSidesApartWhenATableIsMergedWithItself() {
+    int id = Orders.id();
+    String source = "SELECT * FROM t WHERE id = " + id;
+    String update = "WHEN MATCHED THEN UPDATE SET note = concat(s.note, '!')";
+
+    job.refuses(merge(source, "t.id = t.id AND t.region = s.region", update), VIOLATION);
+    job.refuses(merge(source, KEYS, update + ", x = s.x"), "RULE_DISALLOWED_UPDATE_COLUMN");
+    job.sql(merge(source, KEYS, update));
+
+    assertThat(Orders.read(job, "note", id)).containsExactly("old!");
   }
 
   @Test

@@ -44,14 +44,15 @@ final class Orders {
   private Orders() {}
 
   static synchronized Job in(Format format) {
-    Job job = JOBS.computeIfAbsent(
-        format,
-        unused ->
-            format.under(
-                format.given(
-                    "CREATE TABLE t " + COLUMNS + " $USING",
-                    "INSERT INTO t " + ROWS + "range(500)"),
-                CONTRACT));
+    Job job =
+        JOBS.computeIfAbsent(
+            format,
+            unused ->
+                format.under(
+                    format.given(
+                        "CREATE TABLE t " + COLUMNS + " $USING",
+                        "INSERT INTO t " + ROWS + "range(500)"),
+                    CONTRACT));
     return Format.activate(job);
   }
 

@@ -97,7 +97,8 @@ class UpdateRuleTest {
   @Test
   void passesUpdateSetStarWhenOnlyTheKeyIsUnlisted() {
     Job own =
-        format.given("CREATE TABLE t $USING AS SELECT * FROM VALUES (1, 'a'), (2, 'b') v(id, note)");
+        format.given(
+            "CREATE TABLE t $USING AS SELECT * FROM VALUES (1, 'a'), (2, 'b') v(id, note)");
     format.under(
         own,
         """
