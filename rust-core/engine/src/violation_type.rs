@@ -45,7 +45,7 @@ violation_types! {
         "Read it in the declared format, or correct the contract.";
     MissingInputField "MISSING_INPUT_FIELD"
         "An input lacks a field that is `required`."
-        "Ask the input's producer whether the column was renamed or removed. If the job gives its own read schema, add the column to that.";
+        "Ask the input's producer whether the column was renamed or removed. If the files do have it, add it to the job's read schema.";
     UndeclaredInputColumn "UNDECLARED_INPUT_COLUMN"
         "With `rejectUndeclaredFields`, an input has a column that its schema in the contract does not name."
         "Declare the column, or read with a schema that leaves it out.";
@@ -74,7 +74,7 @@ violation_types! {
         "An output is written in another format than its `format`."
         "Write it in the declared format.";
     OutputSaveModeMismatch "OUTPUT_SAVE_MODE_MISMATCH"
-        "The write's mode differs from `saveMode` or `partitionOverwriteMode`, or a statement removes data from an output that does not declare `saveMode: overwrite`."
+        "The write's mode differs from `saveMode` or `partitionOverwriteMode`, or a DROP, TRUNCATE or REPLACE removes data from an output that does not declare `saveMode: overwrite`."
         "Use the declared mode.";
     OutputPartitioningMismatch "OUTPUT_PARTITIONING_MISMATCH"
         "The output is partitioned by other columns, or in another order, than its fields declare."

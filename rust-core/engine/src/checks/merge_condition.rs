@@ -60,9 +60,13 @@ fn unmatched(
         implied.iter().filter_map(side).any(|name| cx.case.same(&name, key))
     };
     let violation = |key: &String| {
-        let message = format!("the MERGE into {} does not match its rows on `{key}`", write.target);
+        let (what, clause) = match write.operation {
+            Operation::Change(_) => ("the MERGE into", "ON clause"),
+            _ => ("the insert of the rows missing from", "ON clause or anti join"),
+        };
+        let message = format!("{what} {} does not match its rows on `{key}`", write.target);
         let fix =
-            format!("Add target.{key} = source.{key} to the ON clause with AND, outside any OR.");
+            format!("Add target.{key} = source.{key} to the {clause} with AND, outside any OR.");
         Violation::new(ViolationType::RuleMergeConditionViolation, message, fix)
             .column(key)
             .location(&write.target)

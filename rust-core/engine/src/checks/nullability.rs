@@ -1,7 +1,9 @@
 //! `nullable: false` on an output.
 
 use super::{Context, title};
+use crate::analysis::constant::Constant;
 use crate::analysis::non_null::NonNull;
+use crate::analysis::term::Terms;
 use crate::contract::Field;
 use crate::ir::{Api, Write};
 use crate::territory::Declared;
@@ -24,6 +26,12 @@ pub fn check(
     let known = proved.join(&NonNull::of_columns(columns, cx.case));
     for (path, line) in unproved(&output.dataset.fields, columns, &known, cx.case) {
         let remedy = match write.api {
+            _ if cx.case.find(columns, &path).is_none() => {
+                format!("Filter or coalesce the value of `{path}` before it goes into its struct")
+            }
+            _ if is_left_null(cx, write, &path) => {
+                format!("Give `{path}` a value, as the statement leaves it out or sets it to NULL")
+            }
             Api::Sql => format!("Add WHERE {path} IS NOT NULL, or use coalesce({path}, ...)"),
             Api::DataFrame | Api::Stream => format!(
                 "Add .filter(col({path:?}).isNotNull()), or fill the nulls with .na.fill(...)"
@@ -43,6 +51,15 @@ pub fn check(
                 .line(line),
         );
     }
+}
+
+fn is_left_null(cx: &Context<'_>, write: &Write, column: &str) -> bool {
+    write.rows.iter().any(|rows| {
+        let value = rows.values.iter().find(|(name, _)| cx.case.same(name, column));
+        value.is_none_or(|(_, value)| {
+            Terms::new(cx.plan, [*value]).of(*value).constant == Some(Constant::Null)
+        })
+    })
 }
 
 /// A column that is absent is the schema check's to report.

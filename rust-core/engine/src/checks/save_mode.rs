@@ -53,7 +53,7 @@ pub fn check(cx: &Context<'_>, write: &Write, output: &Match<'_>, findings: &mut
                 "Run SET spark.sql.sources.partitionOverwriteMode={wanted} before an INSERT OVERWRITE of a partitioned table."
             ),
             Api::DataFrame | Api::Stream => format!(
-                "Add .option(\"partitionOverwriteMode\", \"{wanted}\") to a partitioned write. For insertInto, set spark.sql.sources.partitionOverwriteMode."
+                "Add .option(\"partitionOverwriteMode\", \"{wanted}\") to a partitioned write. For a table, set spark.sql.sources.partitionOverwriteMode and use insertInto, as saveAsTable replaces a table of files whole."
             ),
         };
         mismatch("partitionOverwriteMode", wanted, found.keyword(), fix, stated.line);

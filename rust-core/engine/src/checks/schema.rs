@@ -105,7 +105,7 @@ impl Comparison<'_, '_> {
             suggest::near_miss(&field.name, undeclared.iter().map(|column| column.name.as_str()));
         let fix = match (side, similar, self.api) {
             (Side::Input, Some(similar), _) => format!("It has `{similar}`. Ask its producer about the rename, or correct the contract."),
-            (Side::Input, None, _) => "Ask its producer about the column. If the job gives its own read schema, add it there.".to_owned(),
+            (Side::Input, None, _) => "Ask its producer about the column. If the files do have it, add it to the job's read schema.".to_owned(),
             (Side::Output, Some(similar), Api::Sql) => format!("Name it {similar} AS {}.", field.name),
             (Side::Output, Some(similar), _) => format!("Rename it: .withColumnRenamed({similar:?}, {:?}).", field.name),
             (Side::Output, None, Api::Sql) => format!("Add `{path}` to the SELECT, and to the table if it exists."),

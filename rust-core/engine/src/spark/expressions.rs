@@ -7,7 +7,7 @@ use crate::ir::{Comparison, Expr, ExprId, ExprKind, Literal, Nulls, SubqueryKind
 use crate::types::DataType;
 
 /// Spark's largest precision. A decimal sum that is capped at it has lost its room to grow.
-const WIDEST_DECIMAL: u32 = 38;
+pub const WIDEST_DECIMAL: u32 = 38;
 
 impl<'a> Translator<'a> {
     /// The node's children have been translated.
@@ -31,6 +31,9 @@ impl<'a> Translator<'a> {
             nulls,
             strict: node.get("nullIntolerant").flag().unwrap_or(false),
         };
+        if nulls == Nulls::Possible && self.is_total(node, &expr.args) {
+            expr.nulls = Nulls::FromArguments;
+        }
         let name = node.get_any(["udfName", "prettyName"]).text().unwrap_or(node.simple_name());
         self.plan.has_secrets |=
             [name, node.simple_name(), node.get("name").text().unwrap_or_default()]
@@ -243,7 +246,7 @@ pub fn fails_loudly(from: &DataType) -> bool {
 }
 
 /// `LEGACY`, `ANSI` or `TRY`.
-fn evaluation_mode(node: Node<'_>) -> Option<&str> {
+pub fn evaluation_mode(node: Node<'_>) -> Option<&str> {
     node.get("evalContext").node().unwrap_or(node).get("evalMode").text().ok()
 }
 

@@ -11,6 +11,7 @@ mod questions;
 mod scope;
 mod session;
 mod statement;
+mod totality;
 mod translator;
 mod types;
 mod wire;

@@ -160,15 +160,23 @@ impl<'a> Evaluation<'a> {
                 Value::condition(usual, first.if_present.clone(), Paths::new())
             }
             ExprKind::Coalesce => {
-                let fields = args.iter().fold(NonNull::null(), |all, arg| all.meet(&arg.fact));
                 let best =
                     args.iter().filter_map(|arg| arg.fact.provided.clone()).min_by_key(Paths::len);
                 Value::present_only_with(
-                    fields.provided_that(best),
+                    fields_of_any(&args).provided_that(best),
                     every(&args, |arg| &arg.if_present),
                 )
             }
             ExprKind::Case => Value { fact: case_fact(&args), ..Value::default() },
+            // What holds of the fields of each element holds of the array's.
+            ExprKind::Call(name) if name == "array" => {
+                Value { fact: fields_of_any(&args).or_null(), ..Value::default() }
+            }
+            ExprKind::Aggregate { name, .. }
+                if ["collect_list", "collect_set", "array_agg"].contains(&name.as_str()) =>
+            {
+                Value { fact: first.fact.settled().or_null(), ..Value::default() }
+            }
             ExprKind::Aggregate { .. } if self.grouped => {
                 Value { fact: self.of_some_rows(expr), ..Value::default() }
             }
@@ -252,6 +260,10 @@ fn case_fact(args: &[&Value]) -> NonNull {
     }
     add(otherwise.first().map_or_else(NonNull::null, |value| value.fact.given(&earlier)));
     all.unwrap_or_default()
+}
+
+fn fields_of_any(args: &[&Value]) -> NonNull {
+    args.iter().fold(NonNull::null(), |all, arg| all.meet(&arg.fact))
 }
 
 fn provided_all<'v>(args: impl Iterator<Item = &'v Value>) -> NonNull {

@@ -1,12 +1,17 @@
 package com.invaract.sparkadapter;
 
 import com.invaract.sparkadapter.Reflect.Getter;
+import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.Divide;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GetStructField;
 import org.apache.spark.sql.catalyst.expressions.KnownNotNull;
 import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.Pmod;
+import org.apache.spark.sql.catalyst.expressions.Remainder;
+import org.apache.spark.sql.catalyst.expressions.RoundBase;
 import org.apache.spark.sql.catalyst.expressions.WindowExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction;
@@ -24,6 +29,10 @@ final class ExpressionFacts {
         }
       };
 
+  /** Expressions whose type decides whether they can overflow. Asking any other is wasted work. */
+  private static final List<Class<?>> TYPED =
+      List.of(AggregateFunction.class, Divide.class, Remainder.class, Pmod.class, RoundBase.class);
+
   private ExpressionFacts() {}
 
   static void addFields(Class<?> type, Map<String, Getter> fields) {
@@ -35,7 +44,7 @@ final class ExpressionFacts {
     fields.put("nullIntolerant", Reflect.getter(type, "nullIntolerant").orElse(target -> marked));
     if (type == Cast.class) {
       fields.put("fromType", target -> ((Cast) target).child().dataType());
-    } else if (AggregateFunction.class.isAssignableFrom(type)) {
+    } else if (TYPED.stream().anyMatch(typed -> typed.isAssignableFrom(type))) {
       fields.put("resultType", target -> ((Expression) target).dataType());
     } else if (type == GetStructField.class) {
       fields.put("field", target -> fieldOf((GetStructField) target));

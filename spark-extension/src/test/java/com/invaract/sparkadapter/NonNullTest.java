@@ -41,6 +41,11 @@ class NonNullTest {
                   - {name: t, location: $DB.t, schema: {fields: [{name: id, type: long, required: true}]}}
                 outputs:
                   - {name: flat, location: $DIR/flat, schema: {fields: [{name: v, type: long, required: true}]}}
+                  - name: lists
+                    location: $DIR/lists
+                    schema:
+                      fields:
+                        - {name: v, type: array, properties: [{name: x, type: long, required: true}]}
                   - name: nested
                     location: $DB.nested
                     schema:
@@ -65,6 +70,10 @@ class NonNullTest {
         "SELECT a v FROM t WHERE a <=> 1",
         "SELECT CAST(length(upper(s)) AS long) v FROM t WHERE s LIKE 'a%'",
         "SELECT coalesce(a, b, id) v FROM t",
+        "SELECT id % 10 + pmod(id, 3) v FROM t",
+        "SELECT CAST(length(string(round(id / 100, 1)) || sha2(string(id), 256)) AS long) v FROM t",
+        "SELECT CAST(year(trunc(date_trunc('DAY', timestamp_micros(id)), 'month')) AS long) v FROM"
+            + " t",
         "SELECT nvl(a, id) v FROM t",
         "SELECT CASE WHEN a IS NULL THEN 0 ELSE a END v FROM t",
         "SELECT if(a > 0, a, id) v FROM t",
@@ -103,6 +112,9 @@ class NonNullTest {
         "SELECT a v FROM t WHERE 2 IN (a, id)",
         "SELECT a v FROM t WHERE a NOT IN (SELECT id FROM t WHERE id < 0)",
         "SELECT try_cast(s AS long) v FROM t WHERE s IS NOT NULL",
+        "SELECT CAST(length(string(try_divide(id, 0))) AS long) v FROM t",
+        "SELECT CAST(length(sha2(string(id), 7)) AS long) v FROM t",
+        "SELECT CAST(year(trunc(timestamp_micros(id), 'day')) AS long) v FROM t",
         "SELECT nullif(id, 1) v FROM t",
         "SELECT CASE WHEN id > 1 THEN id END v FROM t",
         "SELECT CASE WHEN a > 0 THEN 0 ELSE a END v FROM t",
@@ -156,6 +168,19 @@ class NonNullTest {
         "INSERT INTO nested SELECT st FROM t WHERE st.x IS NOT NULL",
         "INSERT INTO nested SELECT if(id = 2, named_struct('x', id), NULL) FROM t WHERE id < 3");
     assertThat(job.rows("nested")).containsExactly("[1]", "[2]", "null");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"array(struct(1L x), struct(%s x))", "collect_list(struct(%s x))"})
+  void followsFieldsIntoAnArray(String list) {
+    String write =
+        "INSERT OVERWRITE DIRECTORY '$DIR/lists' USING json SELECT " + list + " v FROM t";
+
+    job.refuses(write.formatted("a"), REFUSAL);
+    job.sql(write.formatted("id"));
+    assertThat(job.rows("(SELECT inline(v) FROM json.`$DIR/lists`)"))
+        .contains("4")
+        .doesNotContain("null");
   }
 
   private static void writeColumnA(UnaryOperator<Dataset<Row>> step) {
