@@ -32,12 +32,17 @@ impl Scope {
         Self::new(&Token::Passed(names(target).collect()), within)
     }
 
-    /// EXPLAIN runs nothing, unless analysis itself makes a Dataset, as EXECUTE IMMEDIATE does.
+    /// EXPLAIN runs nothing, unless planning itself starts a statement: EXECUTE IMMEDIATE does, and so
+    /// can a function that the optimiser evaluates.
     pub fn of_explain() -> Self {
         Self {
             not_through: vec![
                 "Dataset$.ofRows",
                 "SparkSession.sql",
+                "DataFrameWriter.runCommand",
+                "DataFrameWriterV2.runCommand",
+                "MergeIntoWriter.merge",
+                "DataStreamWriter.startInternal",
                 "QueryExecution.eagerlyExecuteCommands",
             ],
             ..Self::new(&Token::Explaining, vec!["ExplainCommand.run".to_owned()])
