@@ -3,7 +3,7 @@
 use super::{Context, Judgement, list, title};
 use crate::ir::{Dataset, Write};
 use crate::settings::UndeclaredOutputs;
-use crate::territory::{Placement, Side};
+use crate::territory::{Declared, Placement, Side};
 use crate::verdict::{Findings, Violation};
 use crate::violation_type::ViolationType;
 
@@ -71,16 +71,15 @@ pub fn is_tolerated(cx: &Context<'_>, deed: &str, out: &mut Judgement) -> bool {
 /// `deed` deletes the folder of `target`.
 pub fn check_folder(cx: &Context<'_>, target: &Dataset, deed: &str, findings: &mut Findings) {
     for buried in cx.survey.buried_in(target) {
-        let message =
-            format!("{deed} {target} would delete {}, which lies below it", title(buried));
-        let violation = Violation::new(
-            ViolationType::OutputLocationMismatch,
-            message,
-            "Use a folder that holds no declared dataset.",
-        );
-        let expected = format!("a folder that is not above {}", buried.pattern);
-        findings.add(
-            violation.location(target).compare(expected, target).line(buried.dataset.location.line),
-        );
+        findings.add(burial(target, deed, buried));
     }
+}
+
+pub fn burial(target: &Dataset, deed: &str, buried: &Declared) -> Violation {
+    let message = format!("{deed} {target} would delete {}, which lies below it", title(buried));
+    let fix = "Use a folder that holds no declared dataset.";
+    Violation::new(ViolationType::OutputLocationMismatch, message, fix)
+        .location(target)
+        .compare(format!("a folder that is not above {}", buried.pattern), target)
+        .line(buried.dataset.location.line)
 }

@@ -55,7 +55,7 @@ pub fn judge(cx: &Context<'_>, actions: &[Action]) -> Judgement {
         match action {
             Action::Write(write) => write::check(cx, write, out),
             Action::Create(target) => out.effects.push(Effect::Emptied(target.clone())),
-            Action::Remove(removal) => removal::check(cx, removal, out),
+            Action::Remove(removal) => removal::check(cx, removal, actions, out),
             Action::Alter(alteration) => alteration::check(cx, alteration, out),
             Action::Rewire(rewiring) => unverifiable::check_rewiring(cx, rewiring, out),
             Action::StartStream { query, unplaced } => {

@@ -3,12 +3,13 @@
 use super::{Context, Judgement, destination, forbid_unconditional_delete, title, unverifiable};
 use crate::contract::{RuleKind, SaveMode};
 use crate::history::Effect;
-use crate::ir::{Dataset, Removal, RemovalKind};
+use crate::ir::{Action, Dataset, Removal, RemovalKind};
 use crate::territory::{Declared, Placement};
 use crate::verdict::{Findings, Violation};
 use crate::violation_type::ViolationType;
 
-pub fn check(cx: &Context<'_>, removal: &Removal, out: &mut Judgement) {
+/// `statement` is all that the same statement does.
+pub fn check(cx: &Context<'_>, removal: &Removal, statement: &[Action], out: &mut Judgement) {
     let Removal { target, kind } = removal;
     let keeps_files = *kind == RemovalKind::DropTable { keeps_files: true };
     // A scratch name for someone else's files can go, as the files stay.
@@ -28,16 +29,30 @@ pub fn check(cx: &Context<'_>, removal: &Removal, out: &mut Judgement) {
         }
     }
     if !keeps_files {
-        destination::check_folder(
-            cx,
-            target,
-            &format!("{} of", kind.statement()),
-            &mut out.findings,
-        );
+        let deed = format!("{} of", kind.statement());
+        for buried in cx.survey.buried_in(target) {
+            if *kind != RemovalKind::Folder || !is_dropped(cx, buried, statement) {
+                out.findings.add(destination::burial(target, &deed, buried));
+            }
+        }
     }
     if !keeps_files && *kind != RemovalKind::Partitions {
         out.effects.push(Effect::Emptied(target.clone()));
     }
+}
+
+/// DROP DATABASE drops each table and then their folder, and a table's drop has a verdict of its own.
+fn is_dropped(cx: &Context<'_>, declared: &Declared, statement: &[Action]) -> bool {
+    statement.iter().any(|action| match action {
+        Action::Remove(Removal { target, kind: RemovalKind::DropTable { keeps_files: false } }) => {
+            matches!(
+                cx.survey.place(target),
+                Placement::Output(found) | Placement::OffLimits(found)
+                    if std::ptr::eq(found.declared, declared)
+            )
+        }
+        _ => false,
+    })
 }
 
 fn of_output(

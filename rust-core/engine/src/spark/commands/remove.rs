@@ -1,7 +1,7 @@
 //! DROP, TRUNCATE and REPLACE.
 
 use crate::ir::{Action, Dataset, Removal, RemovalKind};
-use crate::location::TableName;
+use crate::location::{Location, TableName};
 use crate::spark::catalogs::Existing;
 use crate::spark::datasets::{V2Table, v2_name};
 use crate::spark::questions::Question;
@@ -87,6 +87,21 @@ pub(super) fn namespace<'a>(statement: &mut Statement<'a>, command: Node<'a>) ->
         None => (SESSION_CATALOG.to_owned(), vec![command.get("databaseName").text()?.to_owned()]),
     };
     let oracle = statement.catalogs.oracle;
+    // The metastore deletes a database's folder with whatever is in it, registered or not.
+    let folder = match (catalog.as_str(), namespace.as_slice()) {
+        (SESSION_CATALOG, [database]) => {
+            oracle.ask(Question::DatabasePath { database: database.clone() })
+        }
+        _ => None,
+    };
+    let folder = folder.map(Field::text).transpose()?.map(|path| statement.datasets.path(path));
+    let goes_with_folder = |table: &Dataset| {
+        let mut own = table.places.iter().filter_map(Location::as_path);
+        folder
+            .as_ref()
+            .and_then(Location::as_path)
+            .is_some_and(|all| own.any(|it| all.contains(it)))
+    };
     let contents = command.get("cascade").flag()?.then(|| {
         oracle.ask(Question::NamespaceContents {
             catalog: catalog.clone(),
@@ -108,15 +123,12 @@ pub(super) fn namespace<'a>(statement: &mut Statement<'a>, command: Node<'a>) ->
             name: identifier.get("name").text()?.to_owned(),
         };
         if let Some(table) = statement.catalogs.find(&name)?.filter(|table| !table.is_view()) {
-            let kind = RemovalKind::DropTable { keeps_files: table.is_external() };
+            let keeps_files = table.is_external() && !goes_with_folder(&table.dataset);
+            let kind = RemovalKind::DropTable { keeps_files };
             statement.actions.push(Action::Remove(Removal { target: table.dataset, kind }));
         }
     }
-    // The metastore deletes a database's folder with whatever is in it, registered or not.
-    if let (SESSION_CATALOG, [database]) = (catalog.as_str(), namespace.as_slice())
-        && let Some(folder) = oracle.ask(Question::DatabasePath { database: database.clone() })
-    {
-        let target = Dataset::at(statement.datasets.path(folder.text()?));
+    if let Some(target) = folder.map(Dataset::at) {
         statement.actions.push(Action::Remove(Removal { target, kind: RemovalKind::Folder }));
     }
     Ok(())
