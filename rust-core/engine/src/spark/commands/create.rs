@@ -27,10 +27,14 @@ struct Planned<'a> {
 impl Planned<'_> {
     /// The gate's one look into a folder: a new table can be laid over files that its first write deletes.
     fn lies_over_data(&self, statement: &Statement<'_>) -> Result<bool> {
-        self.folder.map_or(Ok(false), |path| {
-            statement.catalogs.oracle.is_true(Question::HoldsData { path: path.to_owned() })
-        })
+        holds_data(statement, self.folder)
     }
+}
+
+fn holds_data(statement: &Statement<'_>, folder: Option<&str>) -> Result<bool> {
+    folder.map_or(Ok(false), |path| {
+        statement.catalogs.oracle.is_true(Question::HoldsData { path: path.to_owned() })
+    })
 }
 
 pub(super) fn v1_as_select<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
@@ -162,7 +166,9 @@ fn empty(statement: &mut Statement<'_>, planned: Planned<'_>) -> Result<()> {
     }
     // In the metastore, a JDBC table is only a name for one that the database already has.
     let borrowed = planned.name.catalog == SESSION_CATALOG && planned.dataset.has_format("jdbc");
-    let over_data = borrowed || planned.lies_over_data(statement)?;
+    // Files in the default folder stay too, whether the catalog adopts them or rejects the statement.
+    let folder = planned.folder.or_else(|| statement.catalogs.oracle.default_path(&planned.name));
+    let over_data = borrowed || holds_data(statement, folder)?;
     let for_stream = Question::CalledFrom { frame: "DataStreamWriter.toTable".to_owned() };
     if statement.catalogs.oracle.is_true(for_stream)? {
         statement.scope = Some(Scope::of_create(&planned.dataset, over_data));
