@@ -58,6 +58,10 @@ pub enum Effect {
     Emptied(Dataset),
     /// Rows of unknown origin may have arrived.
     Disturbed(Dataset),
+    Renamed {
+        from: Dataset,
+        to: Dataset,
+    },
     StartedStream {
         columns: Vec<ColumnId>,
         contents: Contents,
@@ -118,6 +122,16 @@ impl History {
                 self.set(&target, &State::Empty);
             }
             Effect::Disturbed(target) => self.wrote(&target, Contents::default(), false),
+            Effect::Renamed { from, to } => {
+                let contents = self.contents(&from.locations().collect::<Vec<_>>());
+                // A table that has no new folder keeps its old one.
+                let left = if to.places.is_empty() { Vec::new() } else { from.places };
+                self.forget(&Dataset { places: left, ..from });
+                self.forget(&to);
+                if let Some(contents) = contents {
+                    self.set(&to, &State::Filled(Arc::new(contents)));
+                }
+            }
             Effect::StartedStream { columns, mut contents } => {
                 // Streams that differ only in a filter have the same columns, and a batch could be from either.
                 if let Some(other) = self.stream(&columns) {

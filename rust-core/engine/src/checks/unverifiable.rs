@@ -36,7 +36,12 @@ pub fn check_rewiring(cx: &Context<'_>, rewiring: &Rewiring, out: &mut Judgement
         let deed = format!("{statement} changes the rows of {target} with no query to check");
         unless_free(cx, &cx.survey.place(target), target, &deed, out);
         destination::check_folder(cx, target, &format!("{statement} on"), &mut out.findings);
-        out.effects.push(Effect::Disturbed(target.clone()));
+    }
+    match rewiring.changes.as_slice() {
+        [from, to] if rewiring.moves_all => {
+            out.effects.push(Effect::Renamed { from: from.clone(), to: to.clone() })
+        }
+        changed => out.effects.extend(changed.iter().cloned().map(Effect::Disturbed)),
     }
     for folder in &rewiring.adopts {
         let placement = cx.survey.place(folder);

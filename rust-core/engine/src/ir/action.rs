@@ -244,6 +244,8 @@ pub struct Rewiring {
     pub changes: Vec<Dataset>,
     /// Folders that a table is pointed at, and that later writes to it would change.
     pub adopts: Vec<Dataset>,
+    /// All the rows of the first of `changes` become all those of the second.
+    pub moves_all: bool,
 }
 
 #[derive(Debug, Clone)]

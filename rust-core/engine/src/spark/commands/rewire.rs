@@ -22,6 +22,7 @@ impl<'a> Statement<'a> {
                 statement,
                 changes: vec![table.dataset],
                 adopts,
+                moves_all: false,
             }));
         }
         Ok(())
@@ -58,6 +59,7 @@ pub(super) fn rename_table<'a>(statement: &mut Statement<'a>, command: Node<'a>)
         statement: "RENAME",
         changes: vec![old.dataset, new],
         adopts: Vec::new(),
+        moves_all: true,
     }));
     Ok(())
 }
@@ -107,6 +109,7 @@ pub(super) fn load_data<'a>(statement: &mut Statement<'a>, command: Node<'a>) ->
         statement: "LOAD DATA",
         changes,
         adopts: Vec::new(),
+        moves_all: false,
     }));
     Ok(())
 }
