@@ -56,9 +56,14 @@ pub(super) fn call<'a>(statement: &mut Statement<'a>, call: Node<'a>) -> Result<
         return Ok(());
     }
     let procedure = call.get("procedure").node()?;
-    let (known, parts) = match procedure.get("nameParts").texts() {
-        Ok(parts) => (by_name(statement, &parts), parts),
-        Err(_) => {
+    let (known, parts) = match written_name(procedure) {
+        Some(parts) => (by_name(statement, &parts), parts),
+        // It could be any procedure, so no name can vouch for it.
+        None if procedure.spark_name() == "PlanWithUnresolvedIdentifier" => {
+            statement.refuse("CALL IDENTIFIER(...)", "its name is not a plain literal", Vec::new());
+            return Ok(());
+        }
+        None => {
             let class = procedure.class().strip_prefix("org.apache.iceberg.spark.procedures.");
             let known = ICEBERG.iter().find(|known| Some(known.class) == class);
             (
@@ -84,6 +89,15 @@ pub(super) fn call<'a>(statement: &mut Statement<'a>, call: Node<'a>) -> Result<
         .collect();
     statement.refuse(&format!("CALL {}", parts.join(".")), reason, names);
     Ok(())
+}
+
+fn written_name(procedure: Node<'_>) -> Option<Vec<String>> {
+    procedure.get("nameParts").texts().ok().or_else(|| {
+        let name = procedure.get("identifierExpr").node().ok()?;
+        let text = name.get("value").text().ok().filter(|_| name.spark_name() == "Literal")?;
+        let is_plain = text.chars().all(|it| it.is_ascii_alphanumeric() || "._".contains(it));
+        is_plain.then(|| text.split('.').map(str::to_owned).collect())
+    })
 }
 
 fn by_name(statement: &Statement<'_>, parts: &[String]) -> Option<&'static Procedure> {
