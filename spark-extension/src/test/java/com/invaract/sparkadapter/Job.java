@@ -162,6 +162,10 @@ final class Job {
             jdbcUrl,
             "h2.driver",
             "org.h2.Driver",
+            "mem",
+            MemoryCatalog.class.getName(),
+            "mem.journal",
+            path("memory.log"),
             "ice.warehouse",
             path("iceberg"))
         .forEach((key, value) -> session.conf().set("spark.sql.catalog." + key, value));

@@ -1,0 +1,44 @@
+package com.invaract.sparkadapter;
+
+/**
+ * A contract with one input and one output, a query that keeps it and one that does not. Only a
+ * gate that follows the query down to its input can tell the two apart.
+ */
+final class Orders {
+  /** Yields the row {@code new,2}. */
+  static final String GOOD = "SELECT code, id FROM source";
+
+  static final String BAD = "SELECT maybe AS code, id FROM source";
+
+  /** What {@link #BAD} is refused as. */
+  static final String NULLS = "OUTPUT_FIELD_NULLABILITY_MISMATCH";
+
+  private static final String CONTRACT =
+      """
+      inputs:
+        - name: source
+          location: $DIR/source
+          schema: {fields: [{name: code, type: string, required: true}]}
+      outputs:
+        - name: orders
+          location: "%s"
+          %s
+          schema: {fields: [{name: code, type: string, required: true}, {name: id, type: long}]}
+      """;
+
+  private Orders() {}
+
+  /**
+   * Starts the session under test.
+   *
+   * @param clauses further keys of the output, with commas between them
+   */
+  static Job govern(Job job, String location, String clauses, String... settings) {
+    job.file("source/rows.json", "{\"code\": \"new\", \"maybe\": \"bad\", \"id\": 2}");
+    job.under(CONTRACT.formatted(location, clauses.replace(", ", "\n    ")), settings);
+    job.sql(
+        "CREATE TEMP VIEW source (code STRING, maybe STRING, id BIGINT)"
+            + " USING json OPTIONS (path '$DIR/source')");
+    return job;
+  }
+}

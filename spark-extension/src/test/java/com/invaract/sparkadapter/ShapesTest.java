@@ -1,0 +1,52 @@
+package com.invaract.sparkadapter;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.TestFactory;
+
+/** Reaches, by a real statement, every command that the core judges or refuses. */
+class ShapesTest {
+  /** Why this suite does not reach these classes. */
+  private static final Map<String, List<String>> UNREACHED =
+      Map.of(
+          "StreamsTest has them",
+          List.of("WriteToStream", "WriteToMicroBatchDataSource", "WriteToContinuousDataSource"),
+          "the table-format tests have them, as only Iceberg's tables lead to them",
+          List.of("ReplaceData", "WriteDelta", "CreateOrReplaceBranch"),
+          "Spark runs a script's statements one by one, and analyses only those",
+          List.of("CompoundBody"),
+          "the optimiser makes it, after the check",
+          List.of("DeleteFromTableWithFilters", "WriteToDataSourceV2"));
+
+  @TestFactory
+  List<DynamicTest> shapes() {
+    Cases cases = new Cases();
+    new WriteShapes(cases).addAll();
+    new DdlShapes(cases).addAll();
+    cases.add("every judged or refused command was reached", () -> assertAllOf(cases.reached));
+    return cases.tests;
+  }
+
+  private static void assertAllOf(Set<String> reached) {
+    assertThat(
+            CommandTable.TREATMENTS.keySet().stream()
+                .filter(name -> !CommandTable.TREATMENTS.get(name).startsWith("Safe"))
+                .filter(CommandTable::isOnClasspath)
+                .filter(name -> !reached.contains(name) && !isExcused(name)))
+        .as("commands that no shape reached")
+        .isEmpty();
+  }
+
+  private static boolean isExcused(String name) {
+    String simple = name.substring(name.lastIndexOf('.') + 1);
+    // The table-format tests have Delta's own classes, and the CALL that Iceberg adds to Spark 3.
+    return name.contains(".delta.")
+        || simple.startsWith("Delta")
+        || (simple.equals("Call") && !Engine.since(4, 0))
+        || UNREACHED.values().stream().anyMatch(names -> names.contains(simple));
+  }
+}

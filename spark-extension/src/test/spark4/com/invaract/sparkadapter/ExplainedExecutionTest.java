@@ -1,0 +1,30 @@
+package com.invaract.sparkadapter;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+/** From 4.1, Spark runs an EXECUTE IMMEDIATE as it analyses it, even under EXPLAIN. */
+class ExplainedExecutionTest {
+  private final Job job = Orders.govern(Store.FILES.filled(), "$DB.t", "saveMode: append");
+
+  @Test
+  void aGoodInsertRuns() {
+    explain(Orders.GOOD);
+
+    assertThat(job.rows("t")).hasSize(Engine.since(4, 1) ? 2 : 1);
+  }
+
+  @Test
+  void soABadOneIsJudged() {
+    String explanation = explain(Orders.BAD);
+
+    assertThat(job.rows("t")).containsExactly("old,1");
+    assertThat(explanation.contains(Orders.NULLS)).isEqualTo(Engine.since(4, 1));
+  }
+
+  /** EXPLAIN turns a refusal into its result. */
+  private String explain(String query) {
+    return job.sql("EXPLAIN EXECUTE IMMEDIATE 'INSERT INTO t " + query + "'").head().getString(0);
+  }
+}
