@@ -90,15 +90,17 @@ final class Catalogs {
   }
 
   /** Returns the identifiers of a namespace's tables, then the names of the namespaces in it. */
-  private List<Object> namespaceContents(Message name) throws ReflectiveOperationException {
+  private List<Object> namespaceContents(Message name)
+      throws ReflectiveOperationException, NoSuchNamespaceException {
     TableCatalog catalog = catalog(name);
-    try {
-      List<Object> contents = new ArrayList<>(List.of(catalog.listTables(namespace(name))));
-      contents.addAll(List.of(((SupportsNamespaces) catalog).listNamespaces(namespace(name))));
-      return contents;
-    } catch (NoSuchNamespaceException e) {
+    SupportsNamespaces namespaces = (SupportsNamespaces) catalog;
+    // Catalogs differ in what they throw on listing a namespace that is not there.
+    if (!namespaces.namespaceExists(namespace(name))) {
       return null;
     }
+    List<Object> contents = new ArrayList<>(List.of(catalog.listTables(namespace(name))));
+    contents.addAll(List.of(namespaces.listNamespaces(namespace(name))));
+    return contents;
   }
 
   private boolean holdsData(Path folder) throws IOException {
