@@ -166,7 +166,8 @@ final class DdlShapes {
       column(store, "DROP COLUMN code", missing, "DROP COLUMN id", "code");
       column(store, "RENAME COLUMN code TO c", missing, "RENAME COLUMN id TO n", "code,n");
     }
-    column(JDBC, "ALTER COLUMN id TYPE DOUBLE", retyped, "ALTER COLUMN id DROP NOT NULL", "code,id");
+    column(
+        JDBC, "ALTER COLUMN id TYPE DOUBLE", retyped, "ALTER COLUMN id DROP NOT NULL", "code,id");
     column(V2, "REPLACE COLUMNS (id BIGINT)", missing, "REPLACE COLUMNS (code STRING)", "code");
   }
 
@@ -191,7 +192,8 @@ final class DdlShapes {
           }
           job.under(store.sql(contract)).refuses(store.sql("ALTER TABLE $T " + bad), type);
           job.sql(store.sql("ALTER TABLE $T " + good));
-          assertThat(job.sql(store.sql("TABLE $T")).columns()).containsExactly(columns.split(",", -1));
+          assertThat(job.sql(store.sql("TABLE $T")).columns())
+              .containsExactly(columns.split(",", -1));
         });
   }
 
@@ -210,10 +212,19 @@ final class DdlShapes {
     Consumer<Job> both = holds("t", "new,2", "old,1");
     rewiring(HIVE, hive, move, holds("t", "new,2"));
     rewiring(HIVE, partitioned, adopt, both);
-    rewiring(HIVE, partitioned, "ALTER TABLE $T PARTITION (id = 1) SET LOCATION '$DIR/loose'", holds("t", "new,1"));
+    rewiring(
+        HIVE,
+        partitioned,
+        "ALTER TABLE $T PARTITION (id = 1) SET LOCATION '$DIR/loose'",
+        holds("t", "new,1"));
     rewiring(HIVE, hive, "LOAD DATA LOCAL INPATH '$DIR/loose' INTO TABLE $T", both);
-    rewiring(HIVE, hive, "LOAD DATA INPATH '$DIR/loose' OVERWRITE INTO TABLE $T", holds("t", "new,2"));
-    rewiring(HIVE, hive, "ALTER TABLE $T SET SERDEPROPERTIES ('path' = '$DIR/loose')", holds("t", "old,1"));
+    rewiring(
+        HIVE, hive, "LOAD DATA INPATH '$DIR/loose' OVERWRITE INTO TABLE $T", holds("t", "new,2"));
+    rewiring(
+        HIVE,
+        hive,
+        "ALTER TABLE $T SET SERDEPROPERTIES ('path' = '$DIR/loose')",
+        holds("t", "old,1"));
     rewiring(V2, V2::filled, move, holds(V2.table, "old,1"));
     rewiring(V2, V2::partitioned, adopt, holds(V2.table, "old,1"));
     cases.add(
@@ -265,6 +276,11 @@ final class DdlShapes {
       refused("CREATE FLOW f AS INSERT INTO $T BY NAME SELECT 1 AS id");
       refused("CREATE STREAMING TABLE mem.s.u AS SELECT 1 AS id");
     }
+    if (Engine.since(4, 3)) {
+      refused(
+          "CREATE STREAMING TABLE mem.s.u FLOW AUTO CDC FROM STREAM(files) KEYS (id) SEQUENCE BY"
+              + " code");
+    }
     cases.add(
         "executeCommand",
         () -> {
@@ -283,7 +299,7 @@ final class DdlShapes {
         "V2: " + text,
         () ->
             cases
-                .watch(V2.partitioned())
+                .watch(V2.partitioned().given("CREATE TABLE files (code STRING, id INT) USING csv"))
                 .under(output(V2, "overwrite"))
                 .refuses(V2.sql(text), UNVERIFIABLE));
   }
@@ -300,7 +316,9 @@ final class DdlShapes {
             "BEGIN " + call + "(1); END")) {
       call(statement, job -> job.sql(statement).collect());
     }
-    call("CALL with a named parameter", job -> job.spark.sql(call + "(:n)", Map.of("n", (Object) 1)));
+    call(
+        "CALL with a named parameter",
+        job -> job.spark.sql(call + "(:n)", Map.of("n", (Object) 1)));
     call("CALL with a positional parameter", job -> job.spark.sql(call + "(?)", new Object[] {1}));
     cases.add(
         "CALL of a computed name, which nothing can vouch for",

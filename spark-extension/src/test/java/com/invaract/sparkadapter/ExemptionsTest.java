@@ -69,7 +69,8 @@ class ExemptionsTest {
   @Test
   void aScratchTableOverAnOutputsFolderIsThatOutput() {
     Orders.govern(job, "$DB.t", "saveMode: append", "scratch=$DB.alias");
-    job.sql("CREATE TABLE alias (code STRING, id BIGINT) USING parquet LOCATION '$DIR/warehouse/t'");
+    job.sql(
+        "CREATE TABLE alias (code STRING, id BIGINT) USING parquet LOCATION '$DIR/warehouse/t'");
 
     job.refuses("INSERT OVERWRITE alias " + Orders.GOOD, MODE);
     job.sql("DROP TABLE alias");

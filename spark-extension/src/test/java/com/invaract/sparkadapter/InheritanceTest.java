@@ -67,7 +67,9 @@ class InheritanceTest {
             () -> job.spark.range(1).writeTo("mem.s.u").append(),
             () -> job.sql("INSERT INTO mem.s.u VALUES (1)"));
     NESTED.set(() -> writes.forEach(write -> outcomes.add(catchThrowable(write))));
-    job.spark.udf().register("nested", (UDF1<String, String>) InheritanceTest::nested, DataTypes.StringType);
+    job.spark
+        .udf()
+        .register("nested", (UDF1<String, String>) InheritanceTest::nested, DataTypes.StringType);
 
     job.sql(outer + NESTING);
 

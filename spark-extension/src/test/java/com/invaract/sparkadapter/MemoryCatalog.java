@@ -58,8 +58,12 @@ public class MemoryCatalog implements TableCatalog {
   public Table createTable(
       Identifier identifier, StructType schema, Transform[] keys, Map<String, String> properties) {
     changed();
-    tables.put(identifier, new MemoryTable(identifier.name(), schema, keys, this::changed));
-    return tables.get(identifier);
+    MemoryTable table =
+        properties.containsKey("merges")
+            ? new MemoryTable.Merging(identifier.name(), schema, keys, this::changed)
+            : new MemoryTable(identifier.name(), schema, keys, this::changed);
+    tables.put(identifier, table);
+    return table;
   }
 
   @Override

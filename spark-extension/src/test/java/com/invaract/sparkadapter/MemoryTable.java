@@ -14,6 +14,7 @@ import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.connector.catalog.SupportsDelete;
 import org.apache.spark.sql.connector.catalog.SupportsPartitionManagement;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
+import org.apache.spark.sql.connector.catalog.SupportsRowLevelOperations;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.TableChange;
@@ -25,6 +26,8 @@ import org.apache.spark.sql.connector.write.DataWriter;
 import org.apache.spark.sql.connector.write.DataWriterFactory;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.PhysicalWriteInfo;
+import org.apache.spark.sql.connector.write.RowLevelOperationBuilder;
+import org.apache.spark.sql.connector.write.RowLevelOperationInfo;
 import org.apache.spark.sql.connector.write.SupportsDynamicOverwrite;
 import org.apache.spark.sql.connector.write.SupportsOverwrite;
 import org.apache.spark.sql.connector.write.Write;
@@ -40,7 +43,7 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /** A table of {@link MemoryCatalog}. If it is partitioned, it is by the column {@code id}. */
 @SuppressWarnings("deprecation") // The older methods are the ones that every Spark has.
-final class MemoryTable
+class MemoryTable
     implements SupportsRead, SupportsWrite, SupportsDelete, SupportsPartitionManagement {
   private final String name;
   private final Transform[] keys;
@@ -187,6 +190,18 @@ final class MemoryTable
                     || (filter instanceof EqualTo it && it.value().equals(row.get(it.attribute())))
                     || (filter instanceof EqualNullSafe safe
                         && safe.value().equals(row.get(safe.attribute()))));
+  }
+
+  /** Spark plans a MERGE that only inserts as an append, but only for a table that claims this. */
+  static final class Merging extends MemoryTable implements SupportsRowLevelOperations {
+    Merging(String name, StructType schema, Transform[] keys, Runnable changed) {
+      super(name, schema, keys, changed);
+    }
+
+    @Override
+    public RowLevelOperationBuilder newRowLevelOperationBuilder(RowLevelOperationInfo info) {
+      throw new UnsupportedOperationException(info.command().name());
+    }
   }
 
   private final class Writing implements SupportsOverwrite, SupportsDynamicOverwrite, BatchWrite {

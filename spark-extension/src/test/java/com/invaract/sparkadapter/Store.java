@@ -8,7 +8,8 @@ enum Store {
   HIVE(Engine.HIVE, "$DB.t", "STORED AS TEXTFILE"),
   HIVE_PARQUET(Engine.HIVE, "$DB.t", "STORED AS PARQUET"),
   JDBC(Engine.IN_MEMORY, "h2.s.t", ""),
-  V2(Engine.IN_MEMORY, "mem.s.t", "");
+  V2(Engine.IN_MEMORY, "mem.s.t", ""),
+  V2_MERGING(Engine.IN_MEMORY, "mem.s.t", "TBLPROPERTIES ('merges' = 'true')");
 
   final Engine engine;
   final String table;

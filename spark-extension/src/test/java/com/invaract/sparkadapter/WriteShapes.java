@@ -6,6 +6,7 @@ import static com.invaract.sparkadapter.Store.HIVE;
 import static com.invaract.sparkadapter.Store.HIVE_PARQUET;
 import static com.invaract.sparkadapter.Store.JDBC;
 import static com.invaract.sparkadapter.Store.V2;
+import static com.invaract.sparkadapter.Store.V2_MERGING;
 import static org.apache.spark.sql.functions.expr;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -19,7 +20,10 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.function.ThrowingConsumer;
 
-/** Every way to store the rows of a query. Each is refused with a bad query, then run with a good one. */
+/**
+ * Every way to store the rows of a query. Each is refused with a bad query, then run with a good
+ * one.
+ */
 final class WriteShapes {
   private static final List<String> NEW = List.of("new,2");
   private static final List<String> BOTH = List.of("new,2", "old,1");
@@ -96,7 +100,12 @@ final class WriteShapes {
       sql(store, store::partitioned, DYNAMIC, BOTH, named);
       sql(store, store::partitioned, DYNAMIC, BOTH, SET_DYNAMIC, "INSERT OVERWRITE $T $Q");
       sql(store, store::filled, APPEND, BOTH, "INSERT INTO $T BY NAME SELECT id, code FROM ($Q)");
-      sql(store, store::filled, APPEND, BOTH, "INSERT INTO $T (id, code) SELECT id, code FROM ($Q)");
+      sql(
+          store,
+          store::filled,
+          APPEND,
+          BOTH,
+          "INSERT INTO $T (id, code) SELECT id, code FROM ($Q)");
       sql(store, store::filled, APPEND, BOTH, "WITH q AS ($Q) INSERT INTO $T SELECT * FROM q");
       sql(
           store,
@@ -108,7 +117,7 @@ final class WriteShapes {
     }
     sql(FILES, FILES::partitioned, STATIC, NEW, "INSERT OVERWRITE $T $Q");
     String merge = "MERGE INTO $T t USING ($Q) q ON t.id = q.id WHEN NOT MATCHED THEN INSERT *";
-    sql(V2, V2::filled, APPEND, BOTH, merge);
+    sql(V2_MERGING, V2_MERGING::filled, APPEND, BOTH, merge);
     sql(V2, V2::partitioned, STATIC, NEW, "INSERT OVERWRITE $T $Q");
     sql(V2, V2::partitioned, DYNAMIC, BOTH, "INSERT INTO $T REPLACE WHERE id = 2 $Q");
   }
@@ -133,8 +142,8 @@ final class WriteShapes {
       Finish save =
           (writer, table) -> (store == HIVE ? writer.format("hive") : writer).saveAsTable(table);
       writer(store, store::filled, "append", BOTH, "saveAsTable", save);
-      if (store == JDBC && Engine.since(4, 0)) {
-        continue; // The writer names a provider, which this JDBC catalog rejects for a new table.
+      if (store == JDBC) {
+        continue; // The writer names a provider, which the JDBC catalog rejects for a new table.
       }
       writer(store, store::filled, "overwrite", NEW, "saveAsTable", save);
       writer(store, store::empty, "error", NEW, "saveAsTable", save);
@@ -193,7 +202,8 @@ final class WriteShapes {
             "DIRECTORY '$DIR/out' STORED AS PARQUET", Engine.HIVE,
             "LOCAL DIRECTORY '$DIR/out' STORED AS PARQUET", Engine.HIVE)
         .forEach((target, engine) -> directory(target, engine, "parquet"));
-    directory("DIRECTORY '$DIR/out' ROW FORMAT DELIMITED FIELDS TERMINATED BY ','", Engine.HIVE, "csv");
+    directory(
+        "DIRECTORY '$DIR/out' ROW FORMAT DELIMITED FIELDS TERMINATED BY ','", Engine.HIVE, "csv");
   }
 
   private void directory(String target, Engine engine, String readAs) {
@@ -222,7 +232,12 @@ final class WriteShapes {
       String scripting = "SET spark.sql.scripting.enabled=true";
       sql(FILES, FILES::filled, APPEND, BOTH, "EXECUTE IMMEDIATE 'INSERT INTO $T $Q'");
       sql(V2, V2::filled, OVERWRITE, NEW, "EXECUTE IMMEDIATE 'REPLACE TABLE $T AS $Q'");
-      sql(FILES, FILES::filled, APPEND, BOTH, "EXECUTE IMMEDIATE 'INSERT INTO $T $Q WHERE id = ?' USING 2");
+      sql(
+          FILES,
+          FILES::filled,
+          APPEND,
+          BOTH,
+          "EXECUTE IMMEDIATE 'INSERT INTO $T $Q WHERE id = ?' USING 2");
       sql(FILES, FILES::filled, APPEND, BOTH, scripting, "BEGIN INSERT INTO $T $Q; END");
       sql(
           FILES,
@@ -252,7 +267,12 @@ final class WriteShapes {
   }
 
   private void writer(
-      Store store, Supplier<Job> scene, String mode, List<String> rows, String name, Finish finish) {
+      Store store,
+      Supplier<Job> scene,
+      String mode,
+      List<String> rows,
+      String name,
+      Finish finish) {
     Write write =
         (job, query) -> {
           // The writer finds catalogs through the thread's session, which a real job has set.

@@ -40,8 +40,7 @@ class UnheldDropTest {
   }
 
   private SparkSession sessionWithNoField() {
-    SparkSessionExtensions extensions =
-        new SparkSessionExtensions();
+    SparkSessionExtensions extensions = new SparkSessionExtensions();
     extensions.injectCheckRule(UnheldDropTest::guardWithNoField);
     return new SparkSession(
         Engine.context(),

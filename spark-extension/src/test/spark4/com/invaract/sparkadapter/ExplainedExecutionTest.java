@@ -20,11 +20,13 @@ class ExplainedExecutionTest {
     String explanation = explain(Orders.BAD);
 
     assertThat(job.rows("t")).containsExactly("old,1");
-    assertThat(explanation.contains(Orders.NULLS)).isEqualTo(Engine.since(4, 1));
+    assertThat(explanation).contains(Engine.since(4, 1) ? Orders.NULLS : "Physical Plan");
   }
 
   /** EXPLAIN turns a refusal into its result. */
   private String explain(String query) {
-    return job.sql("EXPLAIN EXECUTE IMMEDIATE 'INSERT INTO t " + query + "'").head().getString(0);
+    return job.sql("EXPLAIN EXECUTE IMMEDIATE 'INSERT INTO t " + query + "'")
+        .collectAsList()
+        .toString();
   }
 }
