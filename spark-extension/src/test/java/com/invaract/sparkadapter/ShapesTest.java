@@ -13,7 +13,7 @@ class ShapesTest {
   /** Why this suite does not reach these classes. */
   private static final Map<String, List<String>> UNREACHED =
       Map.of(
-          "StreamsTest has them",
+          "StreamsTest and KafkaTest have them",
           List.of("WriteToStream", "WriteToMicroBatchDataSource", "WriteToContinuousDataSource"),
           "the table-format tests have them, as only Iceberg's tables lead to them",
           List.of("ReplaceData", "WriteDelta", "CreateOrReplaceBranch"),
