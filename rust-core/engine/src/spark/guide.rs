@@ -6,7 +6,7 @@ use super::commands::{self, Treatment};
 use super::{formats, operators, session, translator, types};
 
 /// The only options and properties that leave the JVM, apart from CSV's. Others can be passwords.
-const OPTION_KEYS: [&str; 26] = [
+const OPTION_KEYS: [&str; 24] = [
     "path",
     "paths",
     "location",
@@ -22,8 +22,6 @@ const OPTION_KEYS: [&str; 26] = [
     "partitionoverwritemode",
     "__partition_columns",
     "replacewhere",
-    "replaceon",
-    "replaceusing",
     "mergeschema",
     "merge-schema",
     "overwriteschema",

@@ -138,7 +138,7 @@ impl<'a> Statement<'a> {
     ) -> Extent {
         let by_setting = setting_counts.then(|| self.datasets.session.setting(OVERWRITE_MODE));
         let mode = options.get("partitionoverwritemode").map(str::to_lowercase).or(by_setting);
-        if ["replacewhere", "replaceon", "replaceusing"].iter().any(|key| options.has(key)) {
+        if options.has("replacewhere") {
             Extent::Named
         } else if partitioned && mode.as_deref() == Some("dynamic") {
             Extent::WrittenPartitions

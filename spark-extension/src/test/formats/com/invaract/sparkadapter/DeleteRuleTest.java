@@ -18,7 +18,7 @@ class DeleteRuleTest {
   private final Job job;
 
   DeleteRuleTest(Format format) {
-    job = Orders.in(format);
+    job = RuledTable.in(format);
   }
 
   @ParameterizedTest
@@ -84,7 +84,7 @@ class DeleteRuleTest {
 
   @Test
   void passesARealPredicate() {
-    int id = Orders.id();
+    int id = RuledTable.id();
 
     job.sql("DELETE FROM t WHERE 1 = 1 AND id = " + id);
 
@@ -93,8 +93,8 @@ class DeleteRuleTest {
 
   @Test
   void passesAMergeThatNamesTheRowsToDelete() {
-    int matched = Orders.id();
-    int unmatched = Orders.id();
+    int matched = RuledTable.id();
+    int unmatched = RuledTable.id();
 
     job.sql(
         merge(
@@ -108,6 +108,6 @@ class DeleteRuleTest {
 
   private static String merge(int id, String clauses) {
     return "MERGE INTO t USING (%s) s ON t.id = s.id AND t.region = s.region %s"
-        .formatted(Orders.source(id), clauses);
+        .formatted(RuledTable.source(id), clauses);
   }
 }

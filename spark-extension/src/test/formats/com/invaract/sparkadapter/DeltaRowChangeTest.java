@@ -15,8 +15,8 @@ class DeltaRowChangeTest {
 
   @Test
   void judgesDeltaTableByNameAndByPath() {
-    Job job = Orders.in(Format.DELTA);
-    int id = Orders.id();
+    Job job = RuledTable.in(Format.DELTA);
+    int id = RuledTable.id();
     DeltaTable byName = DeltaTable.forName(job.spark, "t");
     DeltaTable byPath = DeltaTable.forPath(job.spark, job.path("warehouse/t"));
 
@@ -35,7 +35,7 @@ class DeltaRowChangeTest {
     byPath.updateExpr("id = " + id, Map.of("addr.city", "'Rome'"));
     merge(job, byName, id, KEYS).whenMatched().updateExpr(Map.of("note", "s.note")).execute();
 
-    assertThat(Orders.read(job, "note, addr.city", id)).containsExactly("new,Rome");
+    assertThat(RuledTable.read(job, "note, addr.city", id)).containsExactly("new,Rome");
   }
 
   @Test
@@ -112,6 +112,6 @@ class DeltaRowChangeTest {
   }
 
   private static DeltaMergeBuilder merge(Job job, DeltaTable table, int id, String condition) {
-    return table.as("t").merge(job.sql(Orders.source(id)).as("s"), condition);
+    return table.as("t").merge(job.sql(RuledTable.source(id)).as("s"), condition);
   }
 }

@@ -43,6 +43,20 @@ class DeltaWriteTest {
     assertThat(job.rows("t")).containsExactly("1,wed", "2,thu", "4,fri");
   }
 
+  /** Delta 3 knows no such option, and so would overwrite everything. */
+  @Test
+  void replaceUsingIsNoWayRoundADynamicOutput() {
+    job = Format.DELTA.under(Format.DELTA.given(TABLE), CONTRACT.formatted("$DB.t", DYNAMIC));
+
+    job.refuses(
+        () -> overwrite("1", "wed").option("replaceUsing", "id").insertInto("t"),
+        Engine.since(4, 1) ? UNVERIFIABLE : MODE);
+    job.refuses(
+        () -> overwrite("1", "wed").option("replaceUsing", "id").save(job.path("warehouse/t")),
+        MODE);
+    assertThat(job.rows("t")).containsExactly("1,mon", "2,tue");
+  }
+
   @Test
   void aPathIsCreatedAndKeepsItsSchemaUnlessToldOtherwise() {
     job =

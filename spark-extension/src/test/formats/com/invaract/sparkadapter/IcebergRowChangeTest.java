@@ -21,16 +21,16 @@ class IcebergRowChangeTest {
 
   @Test
   void judgesADeleteWithASubquery() {
-    Job job = Orders.in(format);
-    int first = Orders.id();
-    int second = Orders.id();
+    Job job = RuledTable.in(format);
+    int first = RuledTable.id();
+    int second = RuledTable.id();
 
     job.refuses("DELETE FROM t WHERE id IN (SELECT 1) OR true", DELETES);
     job.refuses("DELETE FROM t WHERE id IN (SELECT 1) OR id NOT IN (SELECT 1) OR x = x", DELETES);
     job.sql(
         "DELETE FROM t WHERE id IN (SELECT %d)".formatted(first),
         "DELETE FROM t WHERE EXISTS (SELECT 1 FROM (%s) s WHERE s.id = t.id)"
-            .formatted(Orders.source(second)));
+            .formatted(RuledTable.source(second)));
 
     assertThat(job.rows("(SELECT id FROM t WHERE id IN (0, %d, %d))".formatted(first, second)))
         .containsExactly("0");
@@ -38,8 +38,8 @@ class IcebergRowChangeTest {
 
   @Test
   void judgesAnUpdateWithASubquery() {
-    Job job = Orders.in(format);
-    int id = Orders.id();
+    Job job = RuledTable.in(format);
+    int id = RuledTable.id();
     String where = " WHERE id IN (SELECT " + id + ")";
 
     job.refuses("UPDATE t SET x = 2" + where, UPDATES);
@@ -48,34 +48,34 @@ class IcebergRowChangeTest {
     job.refuses("UPDATE t SET note = region" + where, "OUTPUT_FIELD_NULLABILITY_MISMATCH");
     job.sql("UPDATE t SET note = 'new', addr.city = 'Rome'" + where);
 
-    assertThat(Orders.read(job, "note, addr.*", id)).containsExactly("new,Rome,01");
+    assertThat(RuledTable.read(job, "note, addr.*", id)).containsExactly("new,Rome,01");
   }
 
   @Test
   void judgesStatementsThatStartWithACommonTableExpression() {
-    Job job = Orders.in(format);
-    int id = Orders.id();
-    String with = "WITH s AS (" + Orders.source(id) + ") ";
+    Job job = RuledTable.in(format);
+    int id = RuledTable.id();
+    String with = "WITH s AS (" + RuledTable.source(id) + ") ";
     String merge = with + "MERGE INTO t USING s ON %s WHEN MATCHED THEN UPDATE SET note = s.note";
 
     job.refuses(with + "UPDATE t SET x = 2 WHERE id IN (SELECT id FROM s)", UPDATES);
     job.refuses(merge.formatted("t.id = s.id"), "RULE_MERGE_CONDITION_VIOLATION");
     job.sql(merge.formatted("t.id = s.id AND t.region = s.region"));
 
-    assertThat(Orders.read(job, "note", id)).containsExactly("new");
+    assertThat(RuledTable.read(job, "note", id)).containsExactly("new");
   }
 
   @Test
   void looksPastTheLineageColumnsOfFormatVersionThree() {
     Job job =
         format.given(
-            "CREATE TABLE t " + Orders.COLUMNS + " $USING PARTITIONED BY (bucket(2, id))",
+            "CREATE TABLE t " + RuledTable.COLUMNS + " $USING PARTITIONED BY (bucket(2, id))",
             "ALTER TABLE t SET TBLPROPERTIES ('format-version' = '3')",
-            "INSERT INTO t " + Orders.ROWS + "range(4)");
-    format.under(job, Orders.CONTRACT);
+            "INSERT INTO t " + RuledTable.ROWS + "range(4)");
+    format.under(job, RuledTable.CONTRACT);
     String merge =
         "MERGE INTO t USING (%s) s ON t.id = s.id AND t.region = s.region"
-                .formatted(Orders.source(2))
+                .formatted(RuledTable.source(2))
             + " WHEN MATCHED THEN UPDATE SET %s WHEN NOT MATCHED THEN INSERT *";
 
     job.refuses("UPDATE t SET x = 2 WHERE id = 0", UPDATES);
@@ -93,7 +93,7 @@ class IcebergRowChangeTest {
 
   @Test
   void holdsABranchToTheRulesOfItsTable() {
-    Job job = Orders.in(format).given("ALTER TABLE t CREATE BRANCH audit");
+    Job job = RuledTable.in(format).given("ALTER TABLE t CREATE BRANCH audit");
     String branch = "ice.$DB.t.branch_audit";
 
     job.refuses("DELETE FROM " + branch, DELETES);
@@ -101,6 +101,6 @@ class IcebergRowChangeTest {
     job.sql("UPDATE " + branch + " SET note = 'new' WHERE id = 0");
 
     assertThat(job.rows("(SELECT note FROM " + branch + " WHERE id = 0)")).containsExactly("new");
-    assertThat(Orders.read(job, "note", 0)).containsExactly("old");
+    assertThat(RuledTable.read(job, "note", 0)).containsExactly("old");
   }
 }

@@ -21,8 +21,8 @@ class MergeIntoApiTest {
   @ParameterizedTest(allowZeroInvocations = true)
   @MethodSource("formats")
   void isJudgedAsTheSameMergeInSqlIs(Format format) throws Throwable {
-    Job job = Orders.in(format);
-    int id = 1000 + Orders.id();
+    Job job = RuledTable.in(format);
+    int id = 1000 + RuledTable.id();
 
     job.refuses(
         () -> merge(job, id, "t.id = s.id", "whenMatched", "delete"),
@@ -34,7 +34,7 @@ class MergeIntoApiTest {
         "RULE_UNCONDITIONAL_DELETE");
     merge(job, id, KEYS, "whenNotMatched", "insertAll");
 
-    assertThat(Orders.read(job, "note", id)).containsExactly("new");
+    assertThat(RuledTable.read(job, "note", id)).containsExactly("new");
   }
 
   private static void merge(Job job, int id, String condition, String when, String action)
@@ -43,7 +43,7 @@ class MergeIntoApiTest {
       Object step =
           Dataset.class
               .getMethod("mergeInto", String.class, Column.class)
-              .invoke(job.sql(Orders.source(id)).as("s"), "t", expr(condition));
+              .invoke(job.sql(RuledTable.source(id)).as("s"), "t", expr(condition));
       for (String method : new String[] {when, action, "merge"}) {
         step = step.getClass().getMethod(method).invoke(step);
       }

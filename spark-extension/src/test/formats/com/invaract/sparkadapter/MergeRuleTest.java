@@ -24,7 +24,7 @@ class MergeRuleTest {
   private final Job job;
 
   MergeRuleTest(Format format) {
-    job = Orders.in(format);
+    job = RuledTable.in(format);
   }
 
   @ParameterizedTest
@@ -48,7 +48,7 @@ class MergeRuleTest {
   void refusesAConditionThatDoesNotImplyAKey(String key, String condition) {
     for (String clauses : List.of(UPDATE, UPDATE + " " + INSERT, INSERT)) {
       ContractViolationException refusal =
-          job.refuses(merge(Orders.source(0), condition, clauses), VIOLATION);
+          job.refuses(merge(RuledTable.source(0), condition, clauses), VIOLATION);
 
       assertThat(refusal.getViolations()).map(it -> it.getColumn().get()).containsExactly(key);
     }
@@ -64,17 +64,18 @@ class MergeRuleTest {
         "(t.id, t.region) = (s.id, s.region)"
       })
   void passesAnySpellingOfTheKeys(String condition) {
-    int id = Orders.id();
-    String source = "SELECT *, string(id) AS code, region AS area FROM (" + Orders.source(id) + ")";
+    int id = RuledTable.id();
+    String source =
+        "SELECT *, string(id) AS code, region AS area FROM (" + RuledTable.source(id) + ")";
 
     job.sql(merge(source, condition, UPDATE));
 
-    assertThat(Orders.read(job, "note", id)).containsExactly("new");
+    assertThat(RuledTable.read(job, "note", id)).containsExactly("new");
   }
 
   @Test
   void tellsTheSidesApartWhenATableIsMergedWithItself() {
-    int id = Orders.id();
+    int id = RuledTable.id();
     String source = "SELECT * FROM t WHERE id = " + id;
     String update = "WHEN MATCHED THEN UPDATE SET note = concat(s.note, '!')";
 
@@ -82,23 +83,23 @@ class MergeRuleTest {
     job.refuses(merge(source, KEYS, update + ", x = s.x"), "RULE_DISALLOWED_UPDATE_COLUMN");
     job.sql(merge(source, KEYS, update));
 
-    assertThat(Orders.read(job, "note", id)).containsExactly("old!");
+    assertThat(RuledTable.read(job, "note", id)).containsExactly("old!");
   }
 
   @Test
   void judgesAMergeThatOnlyInserts() {
-    int id = 1000 + Orders.id();
+    int id = 1000 + RuledTable.id();
     String twoClauses = "WHEN NOT MATCHED AND s.x > 0 THEN INSERT * " + INSERT;
 
-    job.refuses(merge(Orders.source(id), "t.id = s.id", twoClauses), VIOLATION);
-    job.sql(merge(Orders.source(id), KEYS, twoClauses));
+    job.refuses(merge(RuledTable.source(id), "t.id = s.id", twoClauses), VIOLATION);
+    job.sql(merge(RuledTable.source(id), KEYS, twoClauses));
 
-    assertThat(Orders.read(job, "note", id)).containsExactly("new");
+    assertThat(RuledTable.read(job, "note", id)).containsExactly("new");
   }
 
   @Test
   void takesTheColumnsThatAMergeInsertsByTheirNames() {
-    int id = 1000 + Orders.id();
+    int id = 1000 + RuledTable.id();
 
     job.sql(
         merge(
@@ -107,13 +108,13 @@ class MergeRuleTest {
             "WHEN NOT MATCHED THEN INSERT (id, region, x, note, addr, tags, attrs)"
                 + " VALUES (s.id, s.note, s.x, s.region, null, null, null)"));
 
-    assertThat(Orders.read(job, "region, note", id)).containsExactly("eu,new");
+    assertThat(RuledTable.read(job, "region, note", id)).containsExactly("eu,new");
   }
 
   @Test
   void judgesAnAppendOverAnAntiJoinWithItsTarget() throws Exception {
-    int id = 1000 + Orders.id();
-    String source = Orders.source(id);
+    int id = 1000 + RuledTable.id();
+    String source = RuledTable.source(id);
 
     job.refuses(
         "INSERT INTO t SELECT * FROM (" + source + ") s ANTI JOIN t ON s.id = t.id", VIOLATION);
@@ -133,7 +134,7 @@ class MergeRuleTest {
         "INSERT INTO t SELECT * FROM (%s) s WHERE NOT EXISTS (SELECT 1 FROM t WHERE %s)"
             .formatted(source, KEYS));
 
-    assertThat(Orders.read(job, "note", id)).containsExactly("new");
+    assertThat(RuledTable.read(job, "note", id)).containsExactly("new");
   }
 
   private static String merge(String source, String condition, String clauses) {

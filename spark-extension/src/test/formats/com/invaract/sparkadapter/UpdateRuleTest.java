@@ -24,7 +24,7 @@ class UpdateRuleTest {
 
   UpdateRuleTest(Format format) {
     this.format = format;
-    job = Orders.in(format);
+    job = RuledTable.in(format);
   }
 
   @ParameterizedTest
@@ -68,19 +68,19 @@ class UpdateRuleTest {
 
   @Test
   void passesListedColumnsAndColumnsSetToThemselves() {
-    int id = Orders.id();
+    int id = RuledTable.id();
 
     job.sql(
         "UPDATE t SET note = concat(note, '!'), addr.city = 'Rome', x = x, tags = tags,"
             + " attrs = attrs WHERE id = "
             + id);
 
-    assertThat(Orders.read(job, "note, addr.*, x", id)).containsExactly("old!,Rome,01,1");
+    assertThat(RuledTable.read(job, "note, addr.*, x", id)).containsExactly("old!,Rome,01,1");
   }
 
   @Test
   void passesAStructThatIsRebuiltAroundAListedField() {
-    int id = Orders.id();
+    int id = RuledTable.id();
 
     job.sql(
         merge(
@@ -91,7 +91,7 @@ class UpdateRuleTest {
             WHEN NOT MATCHED THEN INSERT *
             """));
 
-    assertThat(Orders.read(job, "addr.*", id)).containsExactly("new,01");
+    assertThat(RuledTable.read(job, "addr.*", id)).containsExactly("new,01");
   }
 
   @Test
@@ -123,22 +123,22 @@ class UpdateRuleTest {
     job.refuses(merge(0, "WHEN MATCHED THEN UPDATE SET note = " + maybe), NULLABLE);
     job.refuses(
         MERGE.formatted(
-            Orders.source(0).replace("'new'", "nullif(string(id), '0')"),
+            RuledTable.source(0).replace("'new'", "nullif(string(id), '0')"),
             "WHEN MATCHED THEN UPDATE SET note = 'new' WHEN NOT MATCHED THEN INSERT *"),
         NULLABLE);
   }
 
   @Test
   void passesAValueThatTheConditionProvesPresent() {
-    int id = Orders.id();
+    int id = RuledTable.id();
 
     job.sql("UPDATE t SET note = region WHERE region IS NOT NULL AND id = " + id);
 
-    assertThat(Orders.read(job, "note", id)).containsExactly("eu");
+    assertThat(RuledTable.read(job, "note", id)).containsExactly("eu");
   }
 
   private static String merge(int id, String clauses) {
-    return MERGE.formatted(Orders.source(id), clauses);
+    return MERGE.formatted(RuledTable.source(id), clauses);
   }
 
   private static List<String> columns(ContractViolationException refusal) {

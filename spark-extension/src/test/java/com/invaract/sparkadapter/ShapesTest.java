@@ -17,6 +17,24 @@ class ShapesTest {
           List.of("WriteToStream", "WriteToMicroBatchDataSource", "WriteToContinuousDataSource"),
           "the table-format tests have them, as only Iceberg's tables lead to them",
           List.of("ReplaceData", "WriteDelta", "CreateOrReplaceBranch"),
+          "the table-format tests have them, as they are Delta's",
+          List.of(
+              "DeleteCommand",
+              "UpdateCommand",
+              "MergeIntoCommand",
+              "TruncateDeltaTableCommand",
+              "DeltaDynamicPartitionOverwriteCommand",
+              "RestoreTableCommand",
+              "CreateDeltaTableCommand",
+              "ConvertToDeltaCommand",
+              "DeltaInsertReplaceOnOrUsingCommand"),
+          "Delta runs them inside another command, or replaces them, before any check",
+          List.of(
+              "CloneTableCommand",
+              "DeltaMergeInto",
+              "WriteIntoDelta",
+              "RowTrackingBackfillCommand",
+              "RowTrackingUnBackfillCommand"),
           "Spark runs a script's statements one by one, and analyses only those",
           List.of("CompoundBody"),
           "the optimiser makes it, after the check",
@@ -43,9 +61,9 @@ class ShapesTest {
 
   private static boolean isExcused(String name) {
     String simple = name.substring(name.lastIndexOf('.') + 1);
-    // The table-format tests have Delta's own classes, and the CALL that Iceberg adds to Spark 3.
-    return name.contains(".delta.")
-        || simple.startsWith("Delta")
+    // Delta's catalog runs its ALTERs itself. The table-format tests have Iceberg's CALL on Spark
+    // 3.
+    return simple.matches("AlterTable.*DeltaCommand")
         || (simple.equals("Call") && !Engine.since(4, 0))
         || UNREACHED.values().stream().anyMatch(names -> names.contains(simple));
   }

@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  * A table {@code t} under all three row-level rules, so that each refusal also shows the other two
  * keeping quiet. Tests share it, as Delta is slow: one that changes rows takes ids of its own.
  */
-final class Orders {
+final class RuledTable {
   static final String CONTRACT =
       """
       outputs:
@@ -41,7 +41,7 @@ final class Orders {
   private static final Map<Format, Job> JOBS = new EnumMap<>(Format.class);
   private static final AtomicInteger IDS = new AtomicInteger();
 
-  private Orders() {}
+  private RuledTable() {}
 
   static synchronized Job in(Format format) {
     Job job =
