@@ -81,7 +81,11 @@ impl Datasets<'_> {
     /// What a leaf of a query reads. `columns` are the leaf's own.
     pub fn source(&self, leaf: Node<'_>, columns: Vec<ColumnId>) -> Result<Source> {
         let dataset = match leaf.spark_name() {
-            "LocalRelation" | "OneRowRelation" | "Range" | "CommandResult" => {
+            "LocalRelation"
+            | "ResolvedInlineTable"
+            | "OneRowRelation"
+            | "Range"
+            | "CommandResult" => {
                 return Ok(Source::Local);
             }
             "StreamingRelationV2"

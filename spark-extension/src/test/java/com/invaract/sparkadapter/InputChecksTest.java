@@ -137,5 +137,6 @@ class InputChecksTest {
             write(job.sql("SELECT id FROM orders").union(job.sql("TABLE other").localCheckpoint())),
         "UNDECLARED_INPUT");
     write("SELECT id FROM orders JOIN range(3) USING (id) JOIN VALUES (1) v(id) USING (id)");
+    write("SELECT id FROM orders JOIN VALUES (1, current_date()) v(id, today) USING (id)");
   }
 }
