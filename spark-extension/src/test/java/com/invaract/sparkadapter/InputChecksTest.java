@@ -106,6 +106,7 @@ class InputChecksTest {
     assertThat(job.refuses(() -> write(job.sql("TABLE orders").localCheckpoint()), "MISSING_INPUT"))
         .hasMessageContaining("use cache() instead");
     write(job.sql("TABLE orders").cache());
+    job.spark.catalog().clearCache();
   }
 
   @Test
