@@ -21,7 +21,7 @@ demo: dist $(SPARK_4)/ready
 
 test: lint test-rust test-jvm test-launch
 
-# The write shapes and the survey of commands, on the other Sparks that are supported.
+# Adds the JVM tests, less those of Delta and Iceberg, on the other Sparks that are supported.
 test-all: test
 	$(GRADLE) -Plint testSpark40 testSpark42 testSpark43
 
