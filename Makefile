@@ -1,7 +1,8 @@
 # Each target does its own set-up, under .tools/, given a JDK (17 or later), Rust, Python and make.
 
 # Every compile runs Error Prone under `make test`, so that none is done twice.
-GRADLE = scripts/gradle --console=plain $(LINT)
+GRADLE_FLAGS :=
+GRADLE = scripts/gradle --console=plain $(GRADLE_FLAGS)
 # Cargo would ask make for job slots that it was not given.
 CARGO := MAKEFLAGS= cargo
 VENV := .tools/venv
@@ -41,8 +42,8 @@ demo: dist $(SPARK_4)/ready $(BEAM)/ready
 
 # Two suites run at a time, the longest first. Each prints its output when it ends.
 test:
-	$(MAKE) -j2 -O LINT=-Plint dist $(SPARK_3)/ready $(SPARK_4)/ready $(BEAM)/ready lint
-	$(MAKE) -j2 -O -k LINT=-Plint -o core -o dist test-spark41 test-spark35 test-launch test-beam-python \
+	$(MAKE) -j2 -O GRADLE_FLAGS=-Plint dist $(SPARK_3)/ready $(SPARK_4)/ready $(BEAM)/ready lint
+	$(MAKE) -j2 -O -k GRADLE_FLAGS=-Plint -o core -o dist test-spark41 test-spark35 test-launch test-beam-python \
 	  test-beam-java test-rust
 
 # Adds the JVM tests, less those of Delta and Iceberg, on the other Sparks that are supported, a later Beam,

@@ -10,6 +10,17 @@ from conftest import JAR, ROOT, SPARK_4, spark_home
 DIST = ROOT / "dist"
 
 
+def test_no_command_takes_a_variable_that_make_itself_defines():
+    """`make test` sets some, and so would not show what a user's `make dist` gets."""
+    own = {key: value for key, value in os.environ.items() if key in ("PATH", "HOME")}
+    targets = ["dist", "demo", "lint", "bench", "format", "generate", "release"]
+
+    def commands(*flags):
+        return subprocess.check_output(["make", "-n", *flags, *targets], cwd=ROOT, env=own)
+
+    assert commands() == commands("--no-builtin-variables")
+
+
 def test_the_jar_holds_nothing_but_invaract():
     with zipfile.ZipFile(JAR) as jar:
         files = [name for name in jar.namelist() if not name.endswith("/")]
