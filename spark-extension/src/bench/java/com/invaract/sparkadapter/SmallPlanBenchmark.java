@@ -14,6 +14,9 @@ public final class SmallPlanBenchmark {
   private static final int WARM_UP = 400;
   private static final int ROUNDS = 200;
 
+  /** The JVM compiles a method in full after some 15,000 calls. */
+  private static final int WARM_STEPS = 25_000;
+
   private static final String CONTRACT =
       """
       inputs:
@@ -84,20 +87,12 @@ public final class SmallPlanBenchmark {
   }
 
   private static void reads(TimedGate gate) {
+    steps(gate, WARM_STEPS);
     gate.nanos = 0;
     gate.crossings = 0;
-    gate.reads.clear();
-    for (int round = 0; round < ROUNDS; round++) {
-      Dataset<Row> rows = gate.spark.sql(REVENUE);
-      for (int step = 0; step < 10; step++) {
-        rows = rows.withColumn("c" + step, col("amount").plus(step)).filter(col("id").gt(step));
-      }
-      if (round % 50 == 0) {
-        rows.collectAsList();
-      }
-    }
+    steps(gate, WARM_STEPS / 10);
     System.out.printf(
-        "%d plans that cannot write: %d calls over JNI, %.1f microseconds each (mean)%n",
+        "%d steps of DataFrames: %d calls over JNI, %.1f microseconds each (mean)%n",
         gate.reads.size(), gate.crossings, gate.nanos / 1e3 / gate.reads.size());
     for (int size : new int[] {1, 10, 100}) {
       String joins = repeat(size, " JOIN customers c# ON c#.id = customer", "");
@@ -106,6 +101,16 @@ public final class SmallPlanBenchmark {
           gate,
           10 * size + " columns",
           "SELECT " + repeat(10 * size, "id c#", ", ") + " FROM orders");
+    }
+  }
+
+  private static void steps(TimedGate gate, int count) {
+    gate.reads.clear();
+    while (gate.reads.size() < count) {
+      Dataset<Row> rows = gate.spark.sql(REVENUE);
+      for (int step = 0; step < 10; step++) {
+        rows = rows.withColumn("c" + step, col("amount").plus(step)).filter(col("id").gt(step));
+      }
     }
   }
 

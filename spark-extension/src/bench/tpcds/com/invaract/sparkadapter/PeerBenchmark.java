@@ -3,44 +3,69 @@ package com.invaract.sparkadapter;
 import com.invaract.verification.bridge.Core;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
 import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
+import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerInterface;
-import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.util.QueryExecutionListener;
 
 /**
- * Runs the TPC-DS writes over empty tables, first gated with a report and then under OpenLineage's
- * listener, and compares the CPU time of the two. Each has one pass to warm up.
+ * Runs the TPC-DS writes over empty tables, with a report and with OpenLineage's listener, and
+ * compares the CPU time of the two on the very same writes. Each pass is a job with a new gate.
  *
- * <p>Both listen on the same thread of Spark's. Each is charged with what that thread spends beyond
- * its time in a pass with neither, once it is warm. The gate is also charged with its hooks, and
- * with its report's threads up to the last rewrite.
+ * <p>A listener is charged with the time inside its callbacks. The gate is also charged with its
+ * hooks, and with its report's threads up to the last rewrite.
  */
 public final class PeerBenchmark {
   private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
+  private static final int PASSES = Integer.getInteger("bench.passes", 5);
 
   /** How often the report's threads are looked at. Each is charged this much more than was seen. */
-  private static final int SAMPLE_MS = 2;
+  private static final int SAMPLE_MS = 1;
 
   private final TimedGate gate;
+  private final SparkContext spark;
   private final TpcdsWrites writes;
+  private final Path events = Engine.HOME.resolve("openlineage.json");
   private final Map<Thread, Long> reporters = new ConcurrentHashMap<>();
-
-  private long idle;
-
-  /** Nanoseconds for a whole pass. */
-  private record Cost(long hooks, long listener) {}
+  private final AtomicLong ours = new AtomicLong();
+  private final AtomicLong theirs = new AtomicLong();
+  private final SparkListenerInterface peer;
 
   private PeerBenchmark(TimedGate gate) throws Exception {
     this.gate = gate;
-    this.writes = new TpcdsWrites(gate.spark);
+    spark = gate.spark.sparkContext();
+    writes = new TpcdsWrites(gate.spark);
     // It divides by zero when the tables are empty.
     writes.queries.remove("q90");
     gate.clock = TimedGate.CPU;
+    gate.core =
+        request -> {
+          if (Thread.currentThread().getName().contains("report")) {
+            watch(Thread.currentThread());
+          }
+          return Core.bundled().dispatch(request);
+        };
+    SparkConf conf = spark.conf();
+    conf.set("spark.openlineage.transport.type", "file");
+    conf.set("spark.openlineage.transport.location", events.toString());
+    Object listener =
+        Class.forName("io.openlineage.spark.agent.OpenLineageSparkListener")
+            .getConstructor(SparkConf.class)
+            .newInstance(conf);
+    peer = timed(SparkListenerInterface.class, listener, theirs);
   }
 
   public static void main(String[] arguments) throws Exception {
@@ -49,111 +74,115 @@ public final class PeerBenchmark {
       System.out.printf(
           "%nCPU time for each of %d TPC-DS writes on Spark %s%n",
           benchmark.writes.queries.size(), gate.spark.version());
-      long ours = benchmark.invaract();
-      if (!Boolean.getBoolean("bench.alone")) {
-        System.out.printf("OpenLineage spends %.0f times as much%n", 1.0 * benchmark.peer() / ours);
+      for (int pass = 1; pass <= PASSES; pass++) {
+        benchmark.pass(pass);
       }
     }
   }
 
-  private long invaract() throws Exception {
-    gate.core =
-        request -> {
-          if (Thread.currentThread().getName().contains("report")) {
-            watch(Thread.currentThread());
-          }
-          return Core.bundled().dispatch(request);
-        };
-    Cost cost = null;
-    for (String pass : new String[] {"warm", "timed"}) {
-      dropResults();
-      reporters.clear();
-      String report = Engine.HOME.resolve(pass).toString();
-      ContractEnforcementRule rule = gate.open(writes.contract, Map.of("report", report));
-      cost = pass();
-      rule.observer.end();
-      gate.spark.listenerManager().clear();
-      Thread.sleep(10 * SAMPLE_MS);
-      gate.spark.sparkContext().listenerBus().listeners().stream()
-          .filter(ApplicationListener.class::isInstance)
-          .toList()
-          .forEach(gate.spark.sparkContext()::removeSparkListener);
-      require(Path.of(report, "report.json"), "\"transformationIR\"");
-      if (pass.equals("warm")) {
-        dropResults();
-        idle = pass().listener;
-        System.out.printf("Neither     %7.2f ms%n", each(idle));
-      }
-    }
-    long report = reporters.values().stream().mapToLong(it -> it + SAMPLE_MS * 1_000_000L).sum();
-    long all = cost.hooks + cost.listener + report;
-    System.out.printf(
-        "Invaract    %7.2f ms: checks %.2f, listener %.2f, report %.2f%n",
-        each(all), each(cost.hooks), each(cost.listener), each(report));
-    return all;
-  }
+  private void pass(int number) throws Exception {
+    Path report = Engine.HOME.resolve("report-" + number);
+    ContractEnforcementRule rule = gate.open(writes.contract, Map.of("report", report.toString()));
+    // Of two listeners of one rule, the first does the work. The rule puts its own back, second.
+    gate.spark.listenerManager().clear();
+    gate.spark
+        .listenerManager()
+        .register(timed(QueryExecutionListener.class, new SparkAdapterListener(rule), ours));
+    SparkListenerInterface own =
+        spark.listenerBus().listeners().stream()
+            .filter(ApplicationListener.class::isInstance)
+            .findFirst()
+            .orElseThrow();
+    SparkListenerInterface application = timed(SparkListenerInterface.class, own, ours);
+    spark.removeSparkListener(own);
+    spark.addSparkListener(application);
+    spark.addSparkListener(peer);
 
-  private long peer() throws Exception {
-    Path events = Engine.HOME.resolve("openlineage.json");
-    SparkConf conf = gate.spark.sparkContext().conf();
-    conf.set("spark.openlineage.transport.type", "file");
-    conf.set("spark.openlineage.transport.location", events.toString());
-    Object listener =
-        Class.forName("io.openlineage.spark.agent.OpenLineageSparkListener")
-            .getConstructor(SparkConf.class)
-            .newInstance(conf);
-    Cost cost = null;
-    for (int pass = 0; pass < 2; pass++) {
-      dropResults();
-      gate.spark.sparkContext().addSparkListener((SparkListenerInterface) listener);
-      cost = pass();
-      gate.spark.sparkContext().removeSparkListener((SparkListenerInterface) listener);
-    }
-    require(events, "columnLineage");
-    System.out.printf("OpenLineage %7.2f ms%n", each(cost.listener));
-    return cost.listener;
-  }
-
-  private Cost pass() throws TimeoutException {
-    SparkSession spark = gate.spark;
     gate.nanos = 0;
-    long before = listenerTime();
     for (var query : writes.queries.entrySet()) {
-      spark.sql("CREATE TABLE " + query.getKey() + " USING parquet AS " + query.getValue());
-      spark.sparkContext().listenerBus().waitUntilEmpty(60_000);
+      gate.spark.sql("CREATE TABLE " + query.getKey() + " USING parquet AS " + query.getValue());
+      drain();
     }
-    return new Cost(gate.nanos, listenerTime() - before - idle);
+    long beforeEnd = TimedGate.CPU.getAsLong();
+    rule.observer.end();
+    ours.addAndGet(TimedGate.CPU.getAsLong() - beforeEnd);
+    require(report.resolve("report.json"), "\"omittedChecks\":0,\"omittedWrites\":0");
+    require(report.resolve("report.json"), "\"renderedPlan\"");
+    require(events, "columnLineage");
+    print(number);
+
+    spark.removeSparkListener(application);
+    spark.removeSparkListener(peer);
+    gate.spark.listenerManager().clear();
+    gate.shut();
+    writes.queries.keySet().forEach(table -> gate.spark.sql("DROP TABLE " + table));
+    drain();
+    Files.delete(events);
+    reporters.clear();
+    ours.set(0);
+    theirs.set(0);
   }
 
-  private void dropResults() throws TimeoutException {
-    gate.shut();
-    writes.queries.keySet().forEach(table -> gate.spark.sql("DROP TABLE IF EXISTS " + table));
-    gate.spark.sparkContext().listenerBus().waitUntilEmpty(60_000);
+  private void print(int pass) {
+    long report = reporters.values().stream().mapToLong(it -> it + SAMPLE_MS * 1_000_000L).sum();
+    long all = gate.nanos + ours.get() + report;
+    System.out.printf(
+        "Pass %d: Invaract %5.2f ms (checks %.2f, listeners %.2f, report %.2f),"
+            + " OpenLineage %6.1f ms, %.0f times as much%n",
+        pass,
+        each(all),
+        each(gate.nanos),
+        each(ours.get()),
+        each(report),
+        each(theirs.get()),
+        1.0 * theirs.get() / all);
+  }
+
+  /** Reading the clock would be all the cost of the empty callbacks that a listener inherits. */
+  private static <T> T timed(Class<T> type, Object listener, AtomicLong total) {
+    Set<String> own =
+        Arrays.stream(listener.getClass().getMethods())
+            .filter(method -> method.getDeclaringClass() != SparkListener.class)
+            .filter(method -> method.getDeclaringClass() != Object.class)
+            .map(Method::getName)
+            .collect(Collectors.toSet());
+    InvocationHandler handler =
+        (proxy, method, arguments) -> {
+          if (!own.contains(method.getName())) {
+            return method.getName().equals("equals")
+                ? (Object) (proxy == arguments[0])
+                : method.invoke(listener, arguments);
+          }
+          long start = TimedGate.CPU.getAsLong();
+          try {
+            return method.invoke(listener, arguments);
+          } finally {
+            total.addAndGet(TimedGate.CPU.getAsLong() - start);
+          }
+        };
+    return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
+  }
+
+  private void drain() throws TimeoutException {
+    spark.listenerBus().waitUntilEmpty(60_000);
   }
 
   private void watch(Thread reporter) {
     if (reporters.putIfAbsent(reporter, 0L) == null) {
-      new Thread(
-              () -> {
-                try {
-                  while (reporter.isAlive()) {
-                    long seen = THREADS.getThreadCpuTime(reporter.getId());
-                    reporters.computeIfPresent(reporter, (thread, known) -> Math.max(known, seen));
-                    reporter.join(SAMPLE_MS);
-                  }
-                } catch (InterruptedException e) {
-                  Thread.currentThread().interrupt();
-                }
-              })
-          .start();
+      Runnable sample =
+          () -> {
+            try {
+              while (reporter.isAlive()) {
+                long seen = THREADS.getThreadCpuTime(reporter.getId());
+                reporters.computeIfPresent(reporter, (thread, known) -> Math.max(known, seen));
+                reporter.join(SAMPLE_MS);
+              }
+            } catch (InterruptedException e) {
+              Thread.currentThread().interrupt();
+            }
+          };
+      new Thread(sample, "sampler").start();
     }
-  }
-
-  private static long listenerTime() {
-    return Thread.getAllStackTraces().keySet().stream()
-        .filter(thread -> thread.getName().equals("spark-listener-group-shared"))
-        .mapToLong(thread -> THREADS.getThreadCpuTime(thread.getId()))
-        .sum();
   }
 
   private static void require(Path file, String proof) throws Exception {
