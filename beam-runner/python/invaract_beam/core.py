@@ -23,9 +23,15 @@ _PACKAGE = Path(__file__).parent
 
 def call(request: Mapping[str, Any]) -> dict[str, Any]:
     """Returns the core's answer. A fault in the core is a refusal."""
-    answer = _load(os.path.abspath(os.environ.get(PATH_VARIABLE) or _bundled())).dispatch(request)
-    if "error" in answer:
-        raise fault(f"Invaract's core failed: {answer['error']}")
+    return dict(json.loads(bare(request)))
+
+
+def bare(request: Mapping[str, Any], attached: bytes = b"") -> bytes:
+    """The same for an answer that is wanted as it is. `attached` follows the request."""
+    library = _load(os.path.abspath(os.environ.get(PATH_VARIABLE) or _bundled()))
+    answer = library.dispatch(request, attached)
+    if answer.startswith(b'{"error":'):
+        raise fault(f"Invaract's core failed: {json.loads(answer)['error']}")
     return answer
 
 
@@ -46,12 +52,14 @@ class _Library:
         self._ffi.cdef(_declarations((_PACKAGE / "invaract.h").read_text(encoding="utf-8")))
         self._exports = self._ffi.dlopen(path)
 
-    def dispatch(self, request: Mapping[str, Any]) -> dict[str, Any]:
+    def dispatch(self, request: Mapping[str, Any], attached: bytes = b"") -> bytes:
         # A file name that is not UTF-8 reaches Python with lone surrogates, which JSON cannot hold.
         sent = json.dumps(request, ensure_ascii=False).encode(errors="replace")
+        if attached:
+            sent += b"\0" + attached
         answer = self._exports.invaract_dispatch(sent, len(sent))
         try:
-            return dict(json.loads(self._ffi.string(answer)))
+            return bytes(self._ffi.string(answer))
         finally:
             self._exports.invaract_free(answer)
 
@@ -65,7 +73,7 @@ def _declarations(header: str) -> str:
 def _load(path: str) -> _Library:
     try:
         library = _Library(path)
-        hello = library.dispatch({"hello": {}})["hello"]
+        hello = json.loads(library.dispatch({"hello": {}}))["hello"]
         found, needed = _release(hello["version"], hello["protocol"]), _release(VERSION, PROTOCOL)
         if found == needed:
             return library

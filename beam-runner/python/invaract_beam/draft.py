@@ -5,11 +5,11 @@ from __future__ import annotations
 import logging
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from invaract_beam import core
+from invaract_beam import core, report
 
 _LOG = logging.getLogger("invaract")
 
@@ -30,16 +30,14 @@ class Draft:
         seen = core.call({"draft": {"gate": gate}})["draft"]["json"]
         self._unsaved = core.call({"draftText": {"json": seen}})["draftText"]["yaml"]
 
-    def save(self, write: Callable[[str, bytes], None]) -> None:
+    def save(self, write: report.AtomicWrite) -> None:
         if self._path is None or self._unsaved is None:
             return
         try:
             write(self._path, self._unsaved.encode())
             self._unsaved = None
         except Exception as error:
-            # A file system's message quotes the URI, which may hold credentials.
-            cause = type(error).__name__ if "@" in self._path or "?" in self._path else repr(error)
-            _LOG.warning("Invaract could not write its draft: %s", cause)
+            _LOG.warning("Invaract could not write its draft: %s", report.cause(error, self._path))
 
     def log_unless_saved(self) -> None:
         if text := self._unsaved:

@@ -17,10 +17,6 @@ class NotificationEvent:
     def __getitem__(self, name: str) -> Any:
         return self._fields[name]
 
-    def to_dict(self) -> dict[str, Any]:
-        """Returns a copy of the fields."""
-        return dict(json.loads(self._text))
-
     def to_json(self) -> str:
         """Returns the event as one line of JSON."""
         return self._text

@@ -20,7 +20,7 @@ from apache_beam.io.filesystem import CompressionTypes
 from apache_beam.io.filesystems import FileSystems
 from apache_beam.options.pipeline_options import PipelineOptions
 
-from invaract_beam import core
+from invaract_beam import core, report
 from invaract_beam.description import describe
 from invaract_beam.options import settings
 from invaract_beam.publisher import Publisher
@@ -108,19 +108,10 @@ def _open(given: Mapping[str, str]) -> Any:
     while "read" in (answer := core.call({"open": request})):
         for location in answer["read"]["locations"]:
             files[location] = _read(location, answer["read"]["limit"])
-    if report := answer.get("refuse", {}).get("report"):
-        _leave_report(report["folder"].rstrip("/"), report["json"])
+    # A job that cannot start still replaces the report of the run before it.
+    if left := answer.get("refuse", {}).get("report"):
+        report.save(left["folder"], left["json"].encode(), _write)
     return _expect(answer, "opened")
-
-
-def _leave_report(folder: str, text: str) -> None:
-    """A job that cannot start still replaces the report of the run before it."""
-    try:
-        _write(f"{folder}/report.json", text.encode())
-        page = core.call({"page": {"json": text}})["page"]["html"]
-        _write(f"{folder}/report.html", page.encode())
-    except Exception as error:
-        _LOG.warning("Invaract could not write its report: %s", type(error).__name__)
 
 
 def _expect(answer: Mapping[str, Any], kind: str) -> Any:

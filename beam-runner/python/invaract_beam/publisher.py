@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from invaract_beam import core, sinks
+from invaract_beam import report, sinks
 from invaract_beam.draft import Draft
 from invaract_beam.events import NotificationEvent, Undelivered
 from invaract_beam.violation import ContractViolation, VerificationResult
@@ -20,14 +20,11 @@ _LOG = logging.getLogger("invaract")
 DELIVERY_SECONDS = 4.0
 _DEAD_LETTER_SECONDS = 0.7
 
-#: Writes bytes to a location under a temporary name, and renames.
-AtomicWrite = Callable[[str, bytes], None]
-
 
 class Publisher:
     """Works on daemon threads from `publish` until `close`. Neither of them raises."""
 
-    def __init__(self, opened: Mapping[str, Any], write: AtomicWrite) -> None:
+    def __init__(self, opened: Mapping[str, Any], write: report.AtomicWrite) -> None:
         """Builds the sinks of an opened gate, or raises a refusal that names each bad one."""
         publish = opened.get("publish", {})
         self._gate = opened["gate"]
@@ -56,8 +53,8 @@ class Publisher:
             for route in self._routes:
                 route.start(events)
             if (folder := self._folder) is not None:
-                report = core.call({"report": {"gate": self._gate}})["report"]["json"]
-                self._reporter = _spawn("report", lambda: self._write_report(folder, report))
+                text = report.of_gate(self._gate)
+                self._reporter = _spawn("report", lambda: report.save(folder, text, self._write))
             if (draft := self._draft) is not None:
                 draft.take(self._gate)
                 self._drafter = _spawn("draft", lambda: draft.save(self._write))
@@ -83,17 +80,6 @@ class Publisher:
             _LOG.warning("Invaract could not write its report before the job ended")
         if self._draft:
             self._draft.log_unless_saved()
-
-    def _write_report(self, folder: str, report: str) -> None:
-        prefix = folder if folder.endswith("/") else f"{folder}/"
-        try:
-            self._write(f"{prefix}report.json", report.encode())
-            page = core.call({"page": {"json": report}})["page"]["html"]
-            self._write(f"{prefix}report.html", page.encode())
-        except Exception as error:
-            # A file system's message quotes the URI, which may hold credentials.
-            cause = type(error).__name__ if "@" in folder or "?" in folder else repr(error)
-            _LOG.warning("Invaract could not write its report: %s", cause)
 
 
 class _Route:

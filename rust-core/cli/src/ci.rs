@@ -36,7 +36,7 @@ impl Finding {
     }
 
     fn body(&self) -> String {
-        self.lines.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n")
+        invaract_engine::render::join(&self.lines)
     }
 
     fn paragraph(&self) -> String {

@@ -38,11 +38,8 @@ pub fn run(args: &Args) -> io::Result<Outcome> {
     }
     let text = draft.render(args.id.as_deref());
     let Some(path) = &args.output else { return output::print(&text).map(|()| Outcome::Fine) };
-    let (target, existing) = (path.display(), fs::canonicalize(path).ok());
-    let is_input = existing.is_some()
-        && files.iter().any(|file| fs::canonicalize(&file.path).ok() == existing);
-    // `-o runs/*.json` would otherwise replace the first report with the draft of the others.
-    if is_input || path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json")) {
+    let target = path.display();
+    if reports::would_replace(path, &files) {
         output::complain(&format_args!("{target} names a report: give -o a .yaml file"));
         return Ok(Outcome::CouldNotRun);
     }
@@ -54,8 +51,7 @@ pub fn run(args: &Args) -> io::Result<Outcome> {
         output::complain(&format_args!("cannot write {target}: {cause}"));
         return Ok(Outcome::CouldNotRun);
     }
-    let plural = if files.len() == 1 { "" } else { "s" };
-    output::print(&format!("Wrote {target} from {} report{plural}.\n", files.len()))?;
+    output::print(&format!("Wrote {target} from {}.\n", output::counted(files.len(), "report")))?;
     Ok(Outcome::Fine)
 }
 

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
+pub use invaract_engine::render::counted;
 use invaract_engine::render::one_line;
 
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -35,10 +36,6 @@ pub fn wants_colour() -> bool {
 
 pub fn paint(style: Style, text: &str) -> String {
     if wants_colour() { format!("{style}{text}{style:#}") } else { text.to_owned() }
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A reader that has seen enough, such as `head`, is no failure: the command keeps its outcome.

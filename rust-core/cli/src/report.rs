@@ -1,8 +1,8 @@
 //! `invaract report`: makes one results page from the reports of many runs.
 
 use std::collections::HashSet;
+use std::io;
 use std::path::PathBuf;
-use std::{fs, io};
 
 use invaract_engine::page;
 
@@ -23,11 +23,7 @@ pub struct Args {
 pub fn run(args: &Args) -> io::Result<Outcome> {
     let Some(files) = reports::read_all(&args.paths) else { return Ok(Outcome::CouldNotRun) };
     let target = args.output.display();
-    let existing = fs::canonicalize(&args.output).ok();
-    let is_input = existing.is_some()
-        && files.iter().any(|file| fs::canonicalize(&file.path).ok() == existing);
-    // `-o runs/*.json` would otherwise replace the first report with the page of the others.
-    if is_input || args.output.extension().is_some_and(|it| it.eq_ignore_ascii_case("json")) {
+    if reports::would_replace(&args.output, &files) {
         output::complain(&format_args!("{target} names a report: give -o an .html file"));
         return Ok(Outcome::CouldNotRun);
     }

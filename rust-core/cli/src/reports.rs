@@ -2,21 +2,19 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use invaract_engine::record::SCHEMA_VERSION;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::{files, output};
+use crate::files::{self, FileError};
+use crate::output;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReportError {
-    #[error("cannot read {}: {cause}", path.display())]
-    Unreadable { path: PathBuf, cause: io::Error },
-    #[error("cannot search a folder: {0}")]
-    Search(#[from] walkdir::Error),
+    #[error(transparent)]
+    File(#[from] FileError),
     #[error("there is no report in {}: no .json file there has `report` in its name", .0.display())]
     NoReports(PathBuf),
     #[error("{}:{line}:{column}: this is not an Invaract report: {cause}", path.display())]
@@ -58,7 +56,7 @@ impl ReportFile {
     pub fn read(path: PathBuf) -> Result<Self, ReportError> {
         let text = match fs::read_to_string(&path) {
             Ok(text) => text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text),
-            Err(cause) => return Err(ReportError::Unreadable { path, cause }),
+            Err(cause) => return Err(FileError::Unreadable { path, cause }.into()),
         };
         let file = Self { path, text };
         // The version comes first, because a newer report may have another outline.
@@ -98,8 +96,20 @@ pub fn read_all(paths: &[PathBuf]) -> Option<Vec<ReportFile>> {
     results.into_iter().collect::<Result<_, _>>().ok()
 }
 
+/// Whether writing to `path` could replace a report, as `-o runs/*.json` would the first of them.
+pub fn would_replace(path: &Path, files: &[ReportFile]) -> bool {
+    let is_input = |target: PathBuf| {
+        files.iter().any(|file| fs::canonicalize(&file.path).is_ok_and(|it| it == target))
+    };
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"))
+        || fs::canonicalize(path).is_ok_and(is_input)
+}
+
 fn find(path: &Path) -> Vec<Result<PathBuf, ReportError>> {
-    let found: Vec<_> = files::find(path, is_report).into_iter().map(|it| Ok(it?)).collect();
+    let found: Vec<_> = files::find(path, is_report)
+        .into_iter()
+        .map(|it| Ok(it.map_err(FileError::from)?))
+        .collect();
     if found.is_empty() { vec![Err(ReportError::NoReports(path.to_owned()))] } else { found }
 }
 

@@ -1,11 +1,12 @@
 //! `invaract report`, run as a user runs it.
 #![cfg(test)]
 
+mod support;
+
 use std::fs;
-use std::process::Command;
 
 use serde_json::json;
-use tempfile::TempDir;
+use support::Folder;
 
 fn report(run: &str, violations: &[&str]) -> String {
     let (job, check) = if violations.is_empty() { ("PASS", "PASSED") } else { ("FAIL", "FAILED") };
@@ -20,27 +21,15 @@ fn report(run: &str, violations: &[&str]) -> String {
     format!("{report:#}")
 }
 
-fn folder(files: &[(&str, &str)]) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    for (name, text) in files {
-        let path = folder.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
-    }
-    folder
-}
-
 /// The exit status, and all that it printed.
-fn run(folder: &TempDir, args: &str) -> (i32, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_invaract"));
-    let output = command.current_dir(folder).arg("report").args(args.split(' ')).output().unwrap();
-    let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    (output.status.code().unwrap(), printed)
+fn run(folder: &Folder, args: &str) -> (i32, String) {
+    let ran = folder.run(&format!("report {args}"));
+    (ran.status, ran.stdout + &ran.stderr)
 }
 
 #[test]
 fn files_and_folders_merge_into_one_page_with_each_report_once() {
-    let folder = folder(&[
+    let folder = Folder::of(&[
         ("runs/a/report.json", &report("first-run", &[])),
         ("runs/a/part-0.json", "{\"id\": 1}"),
         ("runs/a/.report.json", "{"),
@@ -51,17 +40,17 @@ fn files_and_folders_merge_into_one_page_with_each_report_once() {
     let said = "Wrote new/all.html. Refused: 1 of 3 checks failed in 3 runs, 1 violation.\n";
     let args = "runs named.txt ./runs/b/report.json -o new/all.html";
     assert_eq!(run(&folder, args), (0, said.to_owned()));
-    let page = fs::read_to_string(folder.path().join("new/all.html")).unwrap();
+    let page = fs::read_to_string(folder.0.path().join("new/all.html")).unwrap();
     for id in ["first-run", "second-run", "third-run"] {
         assert_eq!(page.matches(id).count(), 1, "{id}");
     }
-    assert_eq!(fs::read_dir(folder.path().join("new")).unwrap().count(), 1);
+    assert_eq!(fs::read_dir(folder.0.path().join("new")).unwrap().count(), 1);
 }
 
 #[test]
 fn what_cannot_be_read_or_written_is_named_and_costs_no_file() {
     let good = report("a", &[]);
-    let folder = folder(&[
+    let folder = Folder::of(&[
         ("good", &good),
         ("good.json", &good),
         ("page.html", "old"),
@@ -91,7 +80,7 @@ fn what_cannot_be_read_or_written_is_named_and_costs_no_file() {
         let (status, printed) = run(&folder, args);
         assert!(status == 2 && printed.contains(expected), "{args}: {status} {printed}");
         for (name, text) in [("page.html", "old"), ("good", &good), ("good.json", &good)] {
-            assert_eq!(fs::read_to_string(folder.path().join(name)).unwrap(), text, "{args}");
+            assert_eq!(fs::read_to_string(folder.0.path().join(name)).unwrap(), text, "{args}");
         }
     }
 }
@@ -101,8 +90,8 @@ fn what_cannot_be_read_or_written_is_named_and_costs_no_file() {
 fn a_page_is_replaced_whole_and_keeps_its_link_and_its_mode() {
     use std::os::unix::fs::{PermissionsExt, symlink};
 
-    let folder = folder(&[("good", &report("a", &[])), ("page.html", "old")]);
-    let path = |name| folder.path().join(name);
+    let folder = Folder::of(&[("good", &report("a", &[])), ("page.html", "old")]);
+    let path = |name| folder.0.path().join(name);
     let mode = |name| fs::metadata(path(name)).unwrap().permissions().mode();
     fs::set_permissions(path("page.html"), PermissionsExt::from_mode(0o640)).unwrap();
     fs::hard_link(path("page.html"), path("reader")).unwrap();

@@ -1,4 +1,5 @@
-//! The kinds of clause in a contract, and what each engine can do about them.
+//! The kinds of clause in a contract, and what each engine can do about them. A test makes the
+//! table in docs/beam.md from this.
 
 use crate::contract::RuleKind;
 use crate::engine::Engine;

@@ -41,20 +41,13 @@ enum Request {
         gate: u64,
         observation: spark::Observation,
     },
-    Report {
-        gate: u64,
-    },
-    /// A step of its own, so that a shim can redact the report first.
-    Page {
-        json: String,
-    },
     /// These two are answered with the text itself, which saves escaping megabytes.
-    BareReport {
+    Report {
         gate: u64,
         for_page: bool,
     },
-    /// Of the report that follows the request.
-    BarePage {},
+    /// Of the report that follows the request, so that a shim can redact that first.
+    Page {},
     Draft {
         gate: u64,
     },
@@ -103,12 +96,6 @@ enum Answer {
     },
     Described {},
     Observed(spark::Observed),
-    Report {
-        json: String,
-    },
-    Page {
-        html: String,
-    },
     Draft {
         json: String,
     },
@@ -210,16 +197,11 @@ impl Service {
             Ok(Request::Observe { gate, observation }) => self.with_gate(gate, |gate| {
                 Answer::Observed(spark::observe(gate, observation, host.now_ms))
             }),
-            Ok(Request::Report { gate }) => self.with_gate(gate, |gate| match gate.report() {
-                Ok(json) => Answer::Report { json },
-                Err(problem) => Answer::Error(problem.to_string()),
-            }),
-            Ok(Request::Page { json }) => Answer::Page { html: page::of_reports(&[&json]) },
-            Ok(Request::BareReport { gate, for_page }) => self.with_gate(gate, |gate| {
+            Ok(Request::Report { gate, for_page }) => self.with_gate(gate, |gate| {
                 let report = if for_page { gate.report_for_page() } else { gate.report() };
                 report.map_or_else(|problem| Answer::Error(problem.to_string()), Answer::Bare)
             }),
-            Ok(Request::BarePage {}) => {
+            Ok(Request::Page {}) => {
                 Answer::Bare(page::of_reports(&[&String::from_utf8_lossy(attached)]))
             }
             Ok(Request::Draft { gate }) => self.with_gate(gate, draft),

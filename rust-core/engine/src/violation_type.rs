@@ -66,7 +66,7 @@ violation_types! {
         "An input is read as a table that differs from its `catalog` block."
         "Read the table that the contract names.";
     MissingOutput "MISSING_OUTPUT"
-        "No step of a Beam pipeline writes a declared output."
+        "No step of a Beam pipeline writes a declared output, or a Spark job under `failOnMissingOutput` ends without writing it."
         "Write the output, or remove it from the contract.";
     OutputLocationMismatch "OUTPUT_LOCATION_MISMATCH"
         "The write goes to a place that is no declared output, or it overwrites a folder that holds a declared dataset."

@@ -43,7 +43,8 @@ impl Query {
     fn reading(columns: u64) -> Self {
         let mut plan = Plan::default();
         let output = (0..columns).map(|id| attribute(&mut plan, id)).collect();
-        let top = plan.add_op(OpKind::Read(Source::Dataset(Dataset::default())), vec![], output);
+        let top =
+            plan.add_op(OpKind::Read(Source::Dataset(Dataset::default().into())), vec![], output);
         Self { plan, top, made: columns }
     }
 

@@ -77,7 +77,7 @@ impl Query {
             hidden: false,
         });
         let top = plan.add_op(
-            OpKind::Read(Source::Dataset(Dataset::default())),
+            OpKind::Read(Source::Dataset(Dataset::default().into())),
             Vec::new(),
             [attr].into(),
         );

@@ -129,11 +129,9 @@ pub fn text(runs: &[Run]) -> String {
 pub fn cases(runs: &[Run]) -> Vec<Case> {
     let case = |run: &Run, (position, check): (usize, &Check)| {
         let breach = |Breach { violation, contract_file }: &Breach| {
-            let comparison = violation.expected.as_ref().zip(violation.actual.as_ref());
             let lines = [
                 Some(violation.message.clone()),
-                comparison
-                    .map(|(expected, actual)| format!("expected: {expected}; actual: {actual}")),
+                invaract_engine::render::comparison(violation),
                 Some(format!("fix: {}", violation.remediation)),
                 Some(format!("run: {}", run.label())),
             ];

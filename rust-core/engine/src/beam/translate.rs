@@ -143,7 +143,7 @@ impl Translator<'_> {
 
     fn read(&mut self, endpoint: &Endpoint, inputs: Vec<OpId>) -> OpId {
         let output = self.attributes(endpoint.columns.as_deref().unwrap_or_default());
-        let kind = OpKind::Read(Source::Dataset(self.dataset(endpoint)));
+        let kind = OpKind::Read(Source::Dataset(self.dataset(endpoint).into()));
         self.out.plan.add_op(kind, inputs, output)
     }
 

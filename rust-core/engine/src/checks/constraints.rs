@@ -187,7 +187,7 @@ fn assess_row<'a>(
     for (key, text) in output.partitions() {
         let Some(column) = cx.case.find(&columns, key) else { continue };
         let text = percent_decode_str(text).decode_utf8_lossy();
-        let value = Some(&*text).filter(|text| !text.is_empty() && *text != folders::NULL_FOLDER);
+        let value = Some(&*text).filter(|text| !crate::location::is_null_folder(text));
         let in_folder = row.clone().with_constant(column, value, cx.case);
         let is_in_files = cx.case.find(&write.columns, key).is_some();
         row = if is_in_files { row.or(&in_folder) } else { in_folder };

@@ -5,8 +5,6 @@ use std::borrow::Cow;
 use crate::territory::Match;
 use crate::types::{Column, DataType, NameCase};
 
-pub const NULL_FOLDER: &str = "__HIVE_DEFAULT_PARTITION__";
-
 /// Those that `columns` lack. Each has the declared type if its value parses as that, and is text otherwise.
 pub fn folder_columns(columns: &[&Column], found: &Match<'_>, case: NameCase) -> Vec<Column> {
     let mut added: Vec<Column> = Vec::new();
@@ -15,7 +13,7 @@ pub fn folder_columns(columns: &[&Column], found: &Match<'_>, case: NameCase) ->
             let field =
                 found.declared.dataset.fields.iter().find(|field| case.same(&field.name, key));
             let declared = field.and_then(|field| field.type_spec.type_of_folder_value(value));
-            let nullable = value.is_empty() || value == NULL_FOLDER;
+            let nullable = crate::location::is_null_folder(value);
             added.push(Column {
                 name: key.to_owned(),
                 data_type: declared.unwrap_or(DataType::String),

@@ -1,5 +1,7 @@
 //! Checks everything that a query reads, and works out where its rows came from.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Context, catalog, csv, folders, format, list, nullability, schema, title};
@@ -26,12 +28,24 @@ pub struct Sources {
 
 pub fn check(cx: &Context<'_>, query: OpId) -> Sources {
     let mut sources = Sources::default();
+    // A further read of the same columns of a dataset says nothing new.
+    let mut checked: FxHashMap<*const Dataset, (Vec<&Column>, NonNull)> = FxHashMap::default();
     for op in cx.plan.operators_in([query]) {
         let OpKind::Read(source) = &cx.plan[op].kind else { continue };
         let provenance = &mut sources.provenance;
         let promise = match source {
             Source::Local => NonNull::default(),
-            Source::Dataset(dataset) => read(cx, dataset, &cx.plan.shown(op), provenance),
+            Source::Dataset(dataset) => {
+                let columns = cx.plan.shown(op);
+                match checked.get(&Rc::as_ptr(dataset)).filter(|(known, _)| *known == columns) {
+                    Some((_, promise)) => promise.clone(),
+                    None => {
+                        let promise = read(cx, dataset, &columns, provenance);
+                        checked.insert(Rc::as_ptr(dataset), (columns, promise.clone()));
+                        promise
+                    }
+                }
+            }
             Source::Unknown(what) => hidden(cx, what, provenance),
             Source::Batch(columns) => match cx.history.stream(columns) {
                 Some(stream) => {

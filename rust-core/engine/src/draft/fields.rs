@@ -9,7 +9,7 @@ use crate::analysis::non_null::NonNull;
 use crate::contract::TypeSpec;
 use crate::types::{Column, DataType, NameCase};
 
-const MOST_FIELDS: usize = 5_000;
+pub const MOST_FIELDS: usize = 5_000;
 
 /// A struct that lies deeper is only said to be one.
 const DEEPEST: usize = 12;
@@ -17,8 +17,6 @@ const DEEPEST: usize = 12;
 /// Any value of a folder is a string, so only a real column of the same name picks a type after it.
 const FOLDER_TYPES: [&str; 9] =
     ["date", "string", "integer", "long", "short", "byte", "double", "boolean", "timestamp"];
-
-const NULL_FOLDER: &str = "__HIVE_DEFAULT_PARTITION__";
 
 /// Sorted by key.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -86,7 +84,7 @@ impl Fields {
             let fits = |spelt: &&str| {
                 spelt.parse::<TypeSpec>().is_ok_and(|it| it.type_of_folder_value(value).is_some())
             };
-            let is_null = value.is_empty() || value == NULL_FOLDER;
+            let is_null = crate::location::is_null_folder(value);
             Field {
                 key: case.key(name),
                 name: name.clone(),

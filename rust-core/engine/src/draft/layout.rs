@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::entry::Entry;
-use super::fields::Field;
+use super::fields::{Field, MOST_FIELDS};
 use super::place::{self, Place};
 use super::{Draft, Need, REDACTED, Rewired, fold, only};
 use crate::location::Reach;
@@ -187,6 +187,10 @@ fn rewiring<'a>(
 }
 
 fn left_out(fields: &[&Field], owner: &str, remarks: &mut BTreeSet<String>) {
+    if fields.len() == MOST_FIELDS {
+        remarks
+            .insert(format!("Any columns of `{owner}` beyond these {MOST_FIELDS} are left out."));
+    }
     for field in fields {
         let path = format!("{owner}.{}", if field.is_redacted() { REDACTED } else { &field.name });
         if field.declared_type().is_none() {

@@ -99,7 +99,8 @@ pub enum OpKind {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Source {
-    Dataset(Dataset),
+    /// Spark copies a CTE for each use, so thousands of reads can share one.
+    Dataset(Rc<Dataset>),
     /// Values from the job itself.
     Local,
     /// One batch of a stream that this application started, with the identities of the stream's columns.
@@ -261,10 +262,12 @@ impl Plan {
     pub fn operators_in(&self, roots: impl IntoIterator<Item = OpId>) -> Vec<OpId> {
         let mut pending: Vec<OpId> = roots.into_iter().collect();
         let (mut found, mut walk) = (vec![false; self.ops.len()], Walk::new(self));
+        let has_subqueries = self.has_subqueries();
         while let Some(op) = pending.pop() {
             if found.get_mut(op.0).is_some_and(|found| !std::mem::replace(found, true)) {
                 pending.extend(&self[op].inputs);
-                walk.enter(self[op].kind.expressions(), |expr| {
+                let roots = has_subqueries.then(|| self[op].kind.expressions());
+                walk.enter(roots.into_iter().flatten(), |expr| {
                     if let ExprKind::Subquery { query, .. } = expr.kind {
                         pending.push(query);
                     }
@@ -281,6 +284,10 @@ impl Plan {
 
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         self.exprs.iter()
+    }
+
+    pub fn has_subqueries(&self) -> bool {
+        self.exprs.iter().any(|expr| matches!(expr.kind, ExprKind::Subquery { .. }))
     }
 
     pub fn subqueries_in(&self, roots: impl IntoIterator<Item = ExprId>) -> Vec<OpId> {
@@ -302,6 +309,25 @@ impl Plan {
             }
         });
         tree.into_iter().filter(|expr| !is_and(*expr)).collect()
+    }
+}
+
+/// A value for some of a plan's operators. A walk meets them nearly in order, which a hash would undo.
+pub struct ByOp<T>(Vec<Option<T>>);
+
+impl<T> ByOp<T> {
+    pub fn new(plan: &Plan) -> Self {
+        Self(plan.ops.iter().map(|_| None).collect())
+    }
+
+    pub fn get(&self, op: OpId) -> Option<&T> {
+        self.0.get(op.0)?.as_ref()
+    }
+
+    pub fn insert(&mut self, op: OpId, value: T) {
+        if let Some(slot) = self.0.get_mut(op.0) {
+            *slot = Some(value);
+        }
     }
 }
 

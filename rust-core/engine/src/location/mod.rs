@@ -163,3 +163,11 @@ fn ports_are_numbers(authority: &str) -> bool {
         }
     })
 }
+
+/// What Hive and Spark write in a `key=value` folder for null.
+pub const NULL_FOLDER: &str = "__HIVE_DEFAULT_PARTITION__";
+
+/// Whether the value of a partition reads back as null.
+pub fn is_null_folder(value: &str) -> bool {
+    value.is_empty() || value == NULL_FOLDER
+}

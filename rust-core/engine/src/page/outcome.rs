@@ -3,6 +3,7 @@
 use serde::{Serialize, Serializer};
 
 use super::run::Run;
+use crate::render::counted;
 
 /// The worst comes first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -96,8 +97,4 @@ impl Headline {
         }
         Self { outcome, summary }
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

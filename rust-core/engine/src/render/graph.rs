@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::plan::{describe, kind_name, shortened};
-use crate::ir::{ExprKind, NameKind, OpId, OpKind, Plan};
+use crate::ir::{NameKind, OpId, OpKind, Plan};
 use crate::record::PlanNode;
 
 const MOST_CHARACTERS: usize = 400;
@@ -17,8 +17,7 @@ pub struct Graph {
 impl Graph {
     pub fn of(plan: &Plan, roots: impl IntoIterator<Item = OpId>) -> Self {
         let mut graph = Self::default();
-        let has_subqueries =
-            plan.expressions().any(|it| matches!(it.kind, ExprKind::Subquery { .. }));
+        let has_subqueries = plan.has_subqueries();
         for id in plan.operators_in(roots) {
             let op = &plan[id];
             let subqueries = has_subqueries.then(|| plan.subqueries_in(op.kind.expressions()));

@@ -136,7 +136,12 @@ pub fn one_line(text: &str) -> String {
         .collect()
 }
 
-fn join(lines: &[String]) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Joins lines, none of which can then start another.
+pub fn join(lines: &[String]) -> String {
     lines.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n")
 }
 
@@ -144,22 +149,19 @@ fn tally(contract: Option<&Contract>, violations: &[Violation]) -> String {
     let owner = contract
         .and_then(Contract::owner)
         .map_or(String::new(), |owner| format!("; owner: {owner}"));
-    format!(
-        "({} violation{}{owner})",
-        violations.len(),
-        if violations.len() == 1 { "" } else { "s" }
-    )
+    format!("({}{owner})", counted(violations.len(), "violation"))
+}
+
+/// What was expected and what was found, if the violation has both.
+pub fn comparison(violation: &Violation) -> Option<String> {
+    let (expected, actual) = violation.expected.as_ref().zip(violation.actual.as_ref())?;
+    Some(format!("expected: {expected}; actual: {actual}"))
 }
 
 /// The lines that tell of one violation of the contract in `file`.
 pub fn describe(violation: &Violation, file: Option<&str>) -> Vec<String> {
-    let comparison = violation
-        .expected
-        .as_ref()
-        .zip(violation.actual.as_ref())
-        .map(|(expected, actual)| format!("expected: {expected}; actual: {actual}"));
     let place = file.zip(violation.line).map(|(file, line)| format!("contract: {file}:{line}"));
-    let details: Vec<String> = comparison.into_iter().chain(place).collect();
+    let details: Vec<String> = comparison(violation).into_iter().chain(place).collect();
     let mut lines = vec![format!("[{}] {}", violation.kind.name(), violation.message)];
     lines.extend((!details.is_empty()).then(|| format!("    {}", details.join("; "))));
     lines.push(format!("    fix: {}", violation.remediation));

@@ -211,8 +211,7 @@ impl Given<'_> {
     }
 
     fn list(&self) -> Vec<String> {
-        let items = self.value.split(',').map(str::trim);
-        items.filter(|item| !item.is_empty()).map(str::to_owned).collect()
+        notify::items(self.value).map(str::to_owned).collect()
     }
 
     fn pairs(&self) -> Outcome<BTreeMap<String, String>> {

@@ -241,6 +241,6 @@ fn local_path(keys: &mut Keys, key: &str) -> Option<String> {
     None
 }
 
-fn items(list: &str) -> impl Iterator<Item = &str> {
+pub(super) fn items(list: &str) -> impl Iterator<Item = &str> {
     list.split(',').map(str::trim).filter(|item| !item.is_empty())
 }

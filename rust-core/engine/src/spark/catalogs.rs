@@ -80,8 +80,8 @@ impl<'a> SparkCatalogs<'a> {
     }
 }
 
-pub fn is_iceberg(catalog: Node<'_>) -> bool {
-    catalog.class().starts_with("org.apache.iceberg.")
+pub fn is_iceberg(object: Node<'_>) -> bool {
+    object.class().starts_with("org.apache.iceberg.")
 }
 
 impl Catalogs for SparkCatalogs<'_> {

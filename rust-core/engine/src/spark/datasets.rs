@@ -45,7 +45,7 @@ impl<'a> V2Table<'a> {
     }
 
     pub fn is_iceberg(&self) -> bool {
-        self.table.class().starts_with("org.apache.iceberg.")
+        super::catalogs::is_iceberg(self.table)
     }
 
     pub fn is_kafka(&self) -> bool {
@@ -104,7 +104,7 @@ impl Datasets<'_> {
                 dataset.formats.join("/")
             )));
         }
-        Ok(Source::Dataset(dataset))
+        Ok(Source::Dataset(dataset.into()))
     }
 
     /// Reads a `LogicalRelation`.

@@ -83,6 +83,7 @@ pub struct Guide {
     writing_roots: Vec<String>,
     batch_roots: Vec<String>,
     early_roots: Vec<String>,
+    query_roots: [String; 2],
     session_settings: Vec<&'static str>,
     /// The end of the job may have to change the process's exit status.
     may_fail_at_exit: bool,
@@ -121,6 +122,8 @@ impl Guide {
                 matches!(entry.name, "WriteToMicroBatchDataSource" | "WriteToContinuousDataSource")
             }),
             early_roots: classes(|entry| matches!(entry.name, "Call" | "MergeIntoTable")),
+            query_roots: ["Project", "Aggregate"]
+                .map(|name| format!("{}.{name}", commands::LOGICAL)),
             session_settings: session::SETTINGS.iter().map(|setting| setting.0).collect(),
             describes_rows: settings.runtime_data_quality,
             checks_rows: settings.runtime_data_quality && settings.enforces(),

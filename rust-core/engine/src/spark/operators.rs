@@ -153,11 +153,22 @@ impl<'a> Translator<'a> {
             "UnionLoopRef" => self.unknown(node)?,
             _ if inputs.is_empty() => {
                 self.note_counter(node, output);
-                let columns = output.iter().map(|attr| self.plan[*attr].id).collect();
-                OpKind::Read(self.datasets.source(node, columns)?)
+                OpKind::Read(self.source(node, output)?)
             }
             _ => self.unknown(node)?,
         })
+    }
+
+    fn source(&mut self, leaf: Node<'a>, output: &[AttrId]) -> Result<Source> {
+        let key = (leaf.spark_name() == "LogicalRelation")
+            .then(|| [leaf.get("relation").row(), leaf.get("catalogTable").row()]);
+        if let Some(known) = key.and_then(|key| self.relations.get(&key)) {
+            return Ok(known.clone());
+        }
+        let columns = output.iter().map(|attr| self.plan[*attr].id).collect();
+        let source = self.datasets.source(leaf, columns)?;
+        self.relations.extend(key.map(|key| (key, source.clone())));
+        Ok(source)
     }
 
     fn unknown(&self, node: Node<'a>) -> Result<OpKind> {

@@ -39,6 +39,10 @@ pub enum Question {
     Catalog {
         catalog: String,
     },
+    /// Whether this is the name of a temporary view.
+    TemporaryView {
+        parts: Vec<String>,
+    },
     /// A setting of Spark's, or else of Hadoop's.
     Setting {
         key: String,
@@ -149,6 +153,9 @@ impl<'a> Oracle<'a> {
                     format!("the catalog {catalog}")
                 }
                 Question::Setting { key } | Question::CalledFrom { frame: key } => key.clone(),
+                Question::TemporaryView { parts } => {
+                    format!("the view {}", crate::location::redact(&parts.join(".")))
+                }
                 Question::HoldsData { path } => crate::location::redact(path),
             };
             Some(format!("looking up {about} failed with {}", fact.failure.as_ref()?))

@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::datasets::Datasets;
 use super::limits;
 use super::types::Types;
 use super::wire::{Kind, Node, Result, Table, Unreadable};
-use crate::ir::{AttrId, Attribute, ColumnId, Expr, ExprId, ExprKind, OpId, Plan};
+use crate::ir::{AttrId, Attribute, ColumnId, Expr, ExprId, ExprKind, OpId, Plan, Source};
 
 #[derive(Clone, Copy)]
 enum State {
@@ -26,6 +28,8 @@ pub struct Translator<'a> {
     /// These two are by row.
     states: Vec<State>,
     attributes: Vec<Option<AttrId>>,
+    /// What each `LogicalRelation` reads, by the rows of its relation and its table.
+    pub(super) relations: FxHashMap<[Option<usize>; 2], Source>,
     /// The columns of all operators so far.
     columns: usize,
     /// CTEs and common subexpressions, by class and id. Found when the first reference to one is.
@@ -41,6 +45,7 @@ impl<'a> Translator<'a> {
             table,
             states: vec![State::Unseen; table.row_count()],
             attributes: vec![None; table.row_count()],
+            relations: FxHashMap::default(),
             columns: 0,
             definitions: None,
         }

@@ -84,6 +84,14 @@ fn a_draft_names_the_setting_that_an_unknown_command_needs() {
 }
 
 #[test]
+fn a_draft_says_when_it_has_no_room_for_a_column() {
+    for (columns, is_cut) in [(4_000, false), (6_000, true)] {
+        let draft = text(&dry_run(&[], &[copy("/raw", "/orders").widened(columns)]));
+        assert_eq!(draft.contains("beyond these 5000 are left out"), is_cut);
+    }
+}
+
+#[test]
 fn what_a_gate_refused_is_not_inferred() {
     let orders = contract("orders", &[], "/orders");
     let gate = open(&["contract=c", "report=/reports"], &[("c", &orders)]).unwrap();

@@ -86,6 +86,18 @@ pub fn command(class: &str) -> Sql {
 }
 
 impl Sql {
+    /// Gives each write this many further columns.
+    pub fn widened(mut self, count: usize) -> Self {
+        let column =
+            |at| Column { name: format!("c{at}"), data_type: DataType::Long, nullable: true };
+        for action in &mut self.actions {
+            if let Action::Write(write) = action {
+                write.columns.extend((0..count).map(column));
+            }
+        }
+        self
+    }
+
     pub fn and(mut self, from: &str, column: &str, to: &str) -> Self {
         let at = |path| Dataset::at(Location::Path(PathName::local_root().resolve(path)));
         let column = Column { name: column.into(), data_type: DataType::Long, nullable: true };
@@ -93,7 +105,7 @@ impl Sql {
         let attribute =
             self.plan.add_attribute(Attribute { id, column: column.clone(), hidden: false });
         let query = self.plan.add_op(
-            OpKind::Read(Source::Dataset(at(from))),
+            OpKind::Read(Source::Dataset(at(from).into())),
             Vec::new(),
             Rc::new([attribute]),
         );

@@ -10,6 +10,7 @@ mod functions;
 mod stored;
 mod value;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -20,7 +21,8 @@ pub use stored::{Stored, Traced};
 pub use value::Value;
 
 use crate::ir::{
-    AttrId, Attribute, ColumnId, Dataset, ExprId, Op, OpId, OpKind, Plan, Rows, SetKind, Source,
+    AttrId, Attribute, ByOp, ColumnId, Dataset, ExprId, Op, OpId, OpKind, Plan, Rows, SetKind,
+    Source,
 };
 use crate::types::{Column, NameCase};
 
@@ -32,6 +34,12 @@ pub trait Origins {
 }
 
 type Columns = FxHashMap<ColumnId, Value>;
+
+/// The columns of a read, and the values of those that are needed.
+struct Read {
+    output: Rc<[AttrId]>,
+    values: Vec<Value>,
+}
 
 /// Where an expression is evaluated.
 #[derive(Clone, Copy)]
@@ -53,8 +61,11 @@ pub struct Tracer<'a> {
     allowances: &'a Allowances<'a>,
     case: NameCase,
     needed: FxHashSet<ColumnId>,
-    traced: FxHashMap<OpId, Rc<Columns>>,
+    traced: ByOp<Rc<Columns>>,
+    has_subqueries: bool,
     places: Vec<Place>,
+    /// The last read of each dataset, as the next is often a copy.
+    reads: RefCell<FxHashMap<*const Dataset, Read>>,
 }
 
 impl<'a> Tracer<'a> {
@@ -64,8 +75,9 @@ impl<'a> Tracer<'a> {
         allowances: &'a Allowances<'a>,
         case: NameCase,
     ) -> Self {
-        let (needed, traced, places) = Default::default();
-        Self { plan, origins, allowances, case, needed, traced, places }
+        let (needed, places, reads) = Default::default();
+        let (traced, has_subqueries) = (ByOp::new(plan), plan.has_subqueries());
+        Self { plan, origins, allowances, case, needed, traced, has_subqueries, places, reads }
     }
 
     /// The values that any of these ways of making a row gives to each column.
@@ -99,7 +111,7 @@ impl<'a> Tracer<'a> {
         let plan = self.plan;
         while let Some(task) = tasks.pop() {
             match task {
-                Task::Enter(id, _) if self.traced.contains_key(&id) => {}
+                Task::Enter(id, _) if self.traced.get(id).is_some() => {}
                 Task::Enter(id, outer) => {
                     tasks.push(Task::Finish(id, outer));
                     let inputs = plan[id].carried_inputs();
@@ -110,6 +122,7 @@ impl<'a> Tracer<'a> {
                         OpKind::Filter(_) | OpKind::Rearrange { .. } => {}
                         OpKind::Join { .. } => around_others = self.add_place(place),
                         OpKind::Unknown { .. } => continue,
+                        _ if !self.has_subqueries => {}
                         OpKind::Project(values) => {
                             let values = self.wanted(&plan[id].output, values).map(|it| *it.1);
                             tasks.extend(self.subqueries(values.collect::<Vec<_>>(), place))
@@ -155,7 +168,7 @@ impl<'a> Tracer<'a> {
             (_, None) => return self.unknown(op, "with no input"),
             (_, Some(&rows)) => (rows, Evaluation::new(self, Place { rows, outer })),
         };
-        let passed_on = self.traced.get(&input).cloned().unwrap_or_default();
+        let passed_on = self.traced.get(input).cloned().unwrap_or_default();
         let with = |added: Rc<Columns>| match added.is_empty() {
             true => passed_on.clone(),
             false => {
@@ -183,7 +196,7 @@ impl<'a> Tracer<'a> {
                 rows.iter().filter_map(|row| Some(evaluation.value(*row.get(position)?))).collect()
             }),
             (OpKind::Join { .. }, [_, right]) => {
-                with(self.traced.get(right).cloned().unwrap_or_default())
+                with(self.traced.get(*right).cloned().unwrap_or_default())
             }
             (OpKind::Named { .. }, _) if Rc::ptr_eq(&op.output, &plan[input].output) => passed_on,
             (OpKind::Named { .. } | OpKind::Set(SetKind::Union | SetKind::Intersect), inputs) => {
@@ -216,12 +229,29 @@ impl<'a> Tracer<'a> {
                 if wanted.is_empty() {
                     return Rc::default();
                 }
-                let shown = op.output.iter().map(|attr| &self.plan[*attr]).filter(|it| !it.hidden);
-                let shown: Vec<&Column> = shown.map(|it| &it.column).collect();
-                let values = self.origins.stored(dataset).values(&shown, &wanted, self.case);
+                let values = self.stored(op, dataset, &wanted);
                 define(wanted.into_iter().zip(values))
             }
         }
+    }
+
+    fn stored(&self, op: &Op, dataset: &Rc<Dataset>, wanted: &[&Attribute]) -> Vec<Value> {
+        let asked = |attr: &AttrId| {
+            let Attribute { id, column, hidden } = &self.plan[*attr];
+            (column, hidden, self.needed.contains(id))
+        };
+        let mut reads = self.reads.borrow_mut();
+        if let Some(last) = reads.get(&Rc::as_ptr(dataset))
+            && last.output.iter().map(asked).eq(op.output.iter().map(asked))
+        {
+            return last.values.clone();
+        }
+        let shown = op.output.iter().map(|attr| &self.plan[*attr]).filter(|it| !it.hidden);
+        let shown: Vec<&Column> = shown.map(|it| &it.column).collect();
+        let values = self.origins.stored(dataset).values(&shown, wanted, self.case);
+        let read = Read { output: op.output.clone(), values: values.clone() };
+        reads.insert(Rc::as_ptr(dataset), read);
+        values
     }
 
     fn unknown(&self, op: &Op, name: &str) -> Rc<Columns> {
@@ -256,7 +286,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn find(&self, op: OpId, attr: AttrId) -> Option<&Value> {
-        self.traced.get(&op)?.get(&self.plan[attr].id)
+        self.traced.get(op)?.get(&self.plan[attr].id)
     }
 
     fn lost(&self, attr: AttrId) -> Value {

@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 pub use self::condition::Term;
 use self::condition::{Demand, Given, Obstacle};
 use self::needs::Need;
-use super::{Context, Judgement, folders, title};
+use super::{Context, Judgement, title};
 use crate::clause::Clause;
 use crate::ir::{Api, ExprId, ExprKind, Literal, OpId, Operation, RowCheckWay, Rows, Write};
 use crate::record::{QualityVerdict, Waived};
@@ -192,7 +192,7 @@ fn given(cx: &Context<'_>, write: &Write, rows: &Rows, output: &Match<'_>) -> [V
     };
     let folder = |(key, text): (&str, &str)| {
         let text = percent_decode_str(text).decode_utf8_lossy();
-        let is_null = text.is_empty() || text == folders::NULL_FOLDER;
+        let is_null = crate::location::is_null_folder(&text);
         constant(key, if is_null { Term::Null } else { Term::text(&text) })
     };
     let values: Vec<Given> = rows.values.iter().enumerate().filter_map(value).collect();

@@ -5,15 +5,12 @@ use super::{Shape, TypeSpec};
 use crate::contract::literal::{self, Number};
 use crate::types::DataType;
 
-/// The folder of the rows whose partition value is null.
-const NULL_FOLDER: &str = "__HIVE_DEFAULT_PARTITION__";
-
 pub(super) fn type_of_value(shape: &Shape, text: &str) -> Option<DataType> {
     if let Shape::Any(kin) = shape {
         let mut members = kin.usual_members().iter().cloned();
         return members.find_map(|member| type_of_value(&Shape::Exact(member), text));
     }
-    let null = text == NULL_FOLDER;
+    let null = text == crate::location::NULL_FOLDER;
     // Writers escape these characters in a folder name, and times and intervals hold them.
     let unescaped = [("%3A", ":"), ("%3a", ":"), ("%20", " "), ("%27", "'")]
         .iter()

@@ -157,7 +157,7 @@ fn target<'a>(
     let read = statement.translator.query(command.get("target").node()?)?;
     let plan = &statement.translator.plan;
     let leaf = plan.operators_in([read]).into_iter().find_map(|op| match &plan[op].kind {
-        OpKind::Read(Source::Dataset(dataset)) => Some(dataset.clone()),
+        OpKind::Read(Source::Dataset(dataset)) => Some(Dataset::clone(dataset)),
         _ => None,
     });
     let mut dataset =

@@ -4,6 +4,7 @@
 //! the time that it can be judged, a refusal would leave the new columns behind. Delta waits until it runs.
 
 use crate::location::TableName;
+use crate::spark::questions::Question;
 use crate::spark::statement::Statement;
 use crate::spark::wire::{Node, Result};
 
@@ -28,11 +29,15 @@ pub(super) fn merge<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Res
     Ok(())
 }
 
-/// Holds for Spark's own catalogs, and for a Delta table in any.
+/// Holds for Spark's own catalogs, and for a Delta table in any, if the statement names it.
 fn waits_until_it_runs(statement: &Statement<'_>, target: Node<'_>) -> Result<bool> {
     let Ok(parts) = target.get("multipartIdentifier").texts() else { return Ok(false) };
     let Some((name, above)) = parts.split_last() else { return Ok(false) };
     let (oracle, session) = (statement.catalogs.oracle, statement.datasets.session);
+    // A view outranks a table of its name, and can stand for one in any catalog.
+    if oracle.is_true(Question::TemporaryView { parts: parts.clone() })? {
+        return Ok(false);
+    }
     let (catalog, namespace) = match above.split_first() {
         None => (&session.catalog, session.namespace.as_slice()),
         Some((first, rest)) if oracle.catalog(first).is_some() => (first, rest),

@@ -68,9 +68,7 @@ pub(super) fn into_hive<'a>(statement: &mut Statement<'a>, command: Node<'a>) ->
     statement.fit_into_metastore_table(&mut write, table)?;
     // The value of a named partition is not among the query's columns.
     for (column, value) in partition {
-        let Some(value) =
-            value.filter(|value| !value.is_empty() && !value.starts_with("__HIVE_DEFAULT"))
-        else {
+        let Some(value) = value.filter(|value| !crate::location::is_null_folder(value)) else {
             continue;
         };
         let literal = Expr {

@@ -35,7 +35,7 @@ pub(super) const GROUPS: &[Group] = &[
 
     judged(LOGICAL, &["DeleteFromTable"], row_changes::delete_from_table, "A DELETE that the table carries out itself"),
     judged(LOGICAL, &["ReplaceData", "WriteDelta"], rewritten::row_change, "DELETE, UPDATE and MERGE as Spark rewrites them, for Iceberg"),
-    judged(LOGICAL, &["MergeIntoTable"], early_merge::merge, "MERGE before analysis: it goes on unless it would evolve the schema of a table other than Delta's"),
+    judged(LOGICAL, &["MergeIntoTable"], early_merge::merge, "MERGE before analysis: one WITH SCHEMA EVOLUTION goes on only into a Delta table, or a table of Spark's own catalogs"),
     judged(DELTA, &["DeleteCommand"], delta::delete, "DELETE on Delta"),
     judged(DELTA, &["UpdateCommand"], delta::update, "UPDATE on Delta"),
     judged(DELTA, &["MergeIntoCommand"], delta::merge, "MERGE on Delta"),

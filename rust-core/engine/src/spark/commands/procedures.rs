@@ -23,7 +23,8 @@ const fn refused(name: &'static str, class: &'static str, note: &'static str) ->
 const COMPACTS: &str = "it rewrites files and keeps the rows";
 const READS: &str = "it only reads";
 const COUNTS: &str = "it stores statistics, not rows";
-const MOVES_SNAPSHOT: &str = "it changes the table's current snapshot, with no query to check";
+pub(super) const MOVES_SNAPSHOT: &str =
+    "it changes the table's current snapshot, with no query to check";
 const IMPORTS: &str = "it fills a table with files whose rows no query shows";
 
 #[rustfmt::skip]

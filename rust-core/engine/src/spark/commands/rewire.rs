@@ -1,11 +1,10 @@
 //! DDL that changes which rows a table shows by moving names, folders or snapshots.
 
+use super::procedures::MOVES_SNAPSHOT;
 use crate::ir::{Action, Dataset, Rewiring};
 use crate::location::TableName;
 use crate::spark::statement::Statement;
 use crate::spark::wire::{Node, Result};
-
-const ROLLS_BACK: &str = "it changes the table's current snapshot, with no query to check";
 
 impl<'a> Statement<'a> {
     /// `folders` are those that the command points its table at.
@@ -121,14 +120,14 @@ pub(super) fn set_properties<'a>(statement: &mut Statement<'a>, command: Node<'a
         .into_iter()
         .filter(|key| properties.has(key))
     {
-        statement.refuse(&format!("SET TBLPROPERTIES ('{key}')"), ROLLS_BACK, Vec::new());
+        statement.refuse(&format!("SET TBLPROPERTIES ('{key}')"), MOVES_SNAPSHOT, Vec::new());
     }
     Ok(())
 }
 
 pub(super) fn set_branch<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
     if command.get("replace").flag()? && command.get("branch").text()? == "main" {
-        statement.refuse("REPLACE BRANCH main", ROLLS_BACK, Vec::new());
+        statement.refuse("REPLACE BRANCH main", MOVES_SNAPSHOT, Vec::new());
     }
     Ok(())
 }

@@ -111,16 +111,16 @@ impl Job {
     /// unless it has a type that is deeper than JSON's parser will go.
     pub fn end(&self) -> String {
         self.ask(&json!({"observe": {"gate": self.gate, "observation": {"jobEnded": {}}}}));
-        let answer = self.ask(&json!({"report": {"gate": self.gate}}));
-        let text = answer["report"]["json"].as_str().unwrap();
-        let report = serde_json::from_str::<Report>(text).map_err(|cause| cause.to_string());
+        let request = json!({"report": {"gate": self.gate, "forPage": false}}).to_string();
+        let text = self.service.dispatch(request.as_bytes(), &Host { env: &super::env, now_ms: 0 });
+        let report = serde_json::from_str::<Report>(&text).map_err(|cause| cause.to_string());
         let replayed = report.and_then(|report| {
             report.contract_verification.iter().try_for_each(|check| Replay::of(check).map(drop))
         });
         if let Err(cause) = replayed {
             assert!(cause.contains("recursion limit"), "{cause}");
         }
-        text.to_owned()
+        text
     }
 
     /// What a dry run has drafted, which has to be a valid contract if the job wrote anything.

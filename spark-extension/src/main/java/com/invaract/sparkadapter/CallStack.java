@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
@@ -26,21 +27,25 @@ final class CallStack {
                     .collect(Collectors.toList()));
   }
 
-  /** Returns those of them that are {@code wanted}. Asking a frame for its method is the cost. */
-  static List<String> among(Set<String> wanted) {
+  /**
+   * Returns those of them that are {@code wanted}, and stops once they are {@code enough}. Asking a
+   * frame for its method is the cost.
+   */
+  static List<String> among(Set<String> wanted, Predicate<List<String>> enough) {
     Set<String> types = new HashSet<>();
     for (String frame : wanted) {
       types.add(frame.substring(0, frame.lastIndexOf('.')));
     }
     List<String> found = new ArrayList<>();
-    StackWalker.getInstance()
-        .forEach(
-            frame -> {
-              if (types.contains(simpleName(frame))) {
-                found.add(name(frame));
-              }
-            });
-    found.retainAll(wanted);
+    Predicate<StackWalker.StackFrame> isLast =
+        frame -> {
+          if (!types.contains(simpleName(frame)) || !wanted.contains(name(frame))) {
+            return false;
+          }
+          found.add(name(frame));
+          return enough.test(found);
+        };
+    StackWalker.getInstance().walk(frames -> frames.anyMatch(isLast));
     return found;
   }
 

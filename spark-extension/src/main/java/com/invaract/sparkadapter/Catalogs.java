@@ -3,6 +3,7 @@ package com.invaract.sparkadapter;
 import com.invaract.verification.bridge.Message;
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.hadoop.fs.FileSystem;
@@ -45,6 +46,8 @@ final class Catalogs {
         return namespaceContents(question);
       case "catalog":
         return plugin(question);
+      case "temporaryView":
+        return isTemporaryView(question.texts("parts"));
       case "setting":
         String key = question.text("key");
         return session
@@ -78,6 +81,17 @@ final class Catalogs {
       default:
         throw new IllegalArgumentException(kind);
     }
+  }
+
+  /** The method takes a {@code Seq}. */
+  private Object isTemporaryView(List<String> parts) throws ReflectiveOperationException {
+    Object name = Reflect.seq(parts);
+    for (Method method : SessionCatalog.class.getMethods()) {
+      if (method.getName().equals("isTempView") && method.getParameterTypes()[0].isInstance(name)) {
+        return method.invoke(metastore(), name);
+      }
+    }
+    throw new NoSuchMethodException("SessionCatalog.isTempView");
   }
 
   private Object loadTable(Message name) throws ReflectiveOperationException {

@@ -1,15 +1,14 @@
 package com.invaract.sparkadapter;
 
 import com.invaract.verification.ContractViolationException;
+import com.invaract.verification.bridge.Failures;
 import com.invaract.verification.bridge.Gate;
 import com.invaract.verification.bridge.JsonWriter;
 import com.invaract.verification.bridge.Message;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.apache.spark.sql.catalyst.trees.UnaryLike;
@@ -34,6 +33,10 @@ final class Enforcer {
   private final Guide guide;
   private final PlanSerializer.Shapes shapes;
   private final Scopes scopes = new Scopes();
+  private final ClassFilter queries;
+
+  /** The roots that write nothing by themselves. */
+  private final ClassFilter idle;
 
   /** Each run of a stream has a thread of its own. */
   private final ThreadLocal<Boolean> firstBatchPassed = new ThreadLocal<>();
@@ -44,13 +47,24 @@ final class Enforcer {
     this.guide = new Guide(gate.guide());
     this.shapes = new PlanSerializer.Shapes(guide);
     this.rows = new RowChecks(guide, observer);
+    this.queries = new ClassFilter(type -> guide.queryRoots.contains(type.getName()));
+    this.idle =
+        new ClassFilter(
+            type ->
+                !Command.class.isAssignableFrom(type)
+                    && !guide.writingRoots.contains(type.getName())
+                    && !guide.batchRoots.contains(type.getName()));
   }
 
   void beforeAnalysis(SparkSession session, LogicalPlan plan) {
     // Parameters and hints wrap the statement. A DataFrame's step sits on an analysed plan.
     LogicalPlan node = plan;
-    while (!guide.earlyRoots.contains(node.getClass().getName())) {
-      if (node.analyzed() || isQuery(node)) {
+    while (!isQuery(node)) {
+      if (guide.earlyRoots.contains(node.getClass().getName())) {
+        enforce(session, node, PARSED);
+        return;
+      }
+      if (node.analyzed()) {
         return;
       }
       if (Rehearsal.isAskedFor(node)) {
@@ -67,12 +81,10 @@ final class Enforcer {
       }
       node = (LogicalPlan) ((UnaryLike<?>) node).child();
     }
-    enforce(session, node, PARSED);
   }
 
-  /** No statement lies below one of these, so a query costs the same whatever its size. */
-  private static boolean isQuery(LogicalPlan node) {
-    return node instanceof Project || node instanceof Aggregate;
+  private boolean isQuery(LogicalPlan node) {
+    return queries.passes(node.getClass());
   }
 
   private static LogicalPlan firstOf(Union union) {
@@ -93,12 +105,17 @@ final class Enforcer {
 
   /** Runs for every step of every DataFrame, so a plan that cannot write returns at once. */
   void afterAnalysis(SparkSession session, LogicalPlan plan) {
-    String root = plan.getClass().getName();
-    if (plan instanceof Command
-        || plan.containsPattern(TreePattern.COMMAND())
-        || guide.writingRoots.contains(root)) {
+    if (plan.containsPattern(TreePattern.COMMAND())) {
       enforce(session, plan, ANALYSED);
-    } else if (guide.batchRoots.contains(root) && firstBatchPassed.get() == null) {
+    } else if (!idle.passes(plan.getClass())) {
+      enforceRoot(session, plan);
+    }
+  }
+
+  private void enforceRoot(SparkSession session, LogicalPlan plan) {
+    if (!guide.batchRoots.contains(plan.getClass().getName())) {
+      enforce(session, plan, ANALYSED);
+    } else if (firstBatchPassed.get() == null) {
       enforce(session, plan, ANALYSED);
       firstBatchPassed.set(true);
     }
@@ -112,17 +129,9 @@ final class Enforcer {
     } catch (ContractViolationException e) {
       throw e;
     } catch (Exception | LinkageError | StackOverflowError e) {
-      // The message of an exception from inside Spark can quote options, so only its place is
-      // given.
-      Throwable cause = Reflect.cause(e);
-      StackTraceElement[] trace = cause.getStackTrace();
       observer.unreadable(plan, e);
       throw ContractViolationException.unverifiable(
-          String.format(
-              "The plan of %s could not be read: %s%s",
-              plan.getClass().getName(),
-              cause.getClass().getName(),
-              trace.length == 0 ? "" : " at " + trace[0]),
+          "The plan of " + plan.getClass().getName() + " could not be read: " + Failures.placeOf(e),
           "This is a fault in Invaract. Report it, with Spark's version and the statement.");
     }
     observer.afterCheck(session, answer.object(answer.has("pass") ? "pass" : "refuse"));
@@ -205,7 +214,7 @@ final class Enforcer {
     }
   }
 
-  private static String redacted(SparkSession session, String text) {
+  static String redacted(SparkSession session, String text) {
     return Utils.redact(session.sessionState().conf().stringRedactionPattern(), text);
   }
 

@@ -39,6 +39,9 @@ final class Guide {
   /** Roots that take effect during analysis, and so are judged before it. */
   final Set<String> earlyRoots;
 
+  /** Roots with no statement below them, so that a query costs the same whatever its size. */
+  final Set<String> queryRoots;
+
   /** The settings of the session that bear on a verdict. */
   final List<String> sessionSettings;
 
@@ -62,6 +65,7 @@ final class Guide {
     writingRoots = Set.copyOf(guide.texts("writingRoots"));
     batchRoots = Set.copyOf(guide.texts("batchRoots"));
     earlyRoots = Set.copyOf(guide.texts("earlyRoots"));
+    queryRoots = Set.copyOf(guide.texts("queryRoots"));
     sessionSettings = guide.texts("sessionSettings");
   }
 

@@ -1,5 +1,6 @@
 package com.invaract.sparkadapter;
 
+import com.invaract.verification.bridge.Failures;
 import com.invaract.verification.bridge.Gate;
 import com.invaract.verification.bridge.JsonWriter;
 import com.invaract.verification.bridge.Message;
@@ -16,8 +17,6 @@ import java.util.stream.Collectors;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.util.ExecutionListenerManager;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import scala.Option;
 import scala.util.matching.Regex;
 
@@ -27,8 +26,6 @@ import scala.util.matching.Regex;
  * job.
  */
 final class Observer {
-  private static final Logger LOG = LoggerFactory.getLogger("com.invaract");
-
   /** Work whose failure costs an event, and nothing else. */
   @FunctionalInterface
   interface Step {
@@ -129,7 +126,8 @@ final class Observer {
   /** Puts on record a statement whose plan the core could not be shown. */
   void unreadable(Object plan, Throwable failure) {
     if (active) {
-      String reason = plan.getClass().getName() + " could not be read: " + placeOf(failure);
+      String reason =
+          plan.getClass().getName() + " could not be read: " + Failures.placeOf(failure);
       guarded(() -> tell("unreadable", Map.of("reason", reason)));
     }
   }
@@ -149,7 +147,7 @@ final class Observer {
       try {
         commits = Commits.since(execution.startedMs, answer.text("wants"), session, writer);
       } catch (Exception | LinkageError e) {
-        LOG.warn("Invaract could not read the commit of a write: {}", placeOf(e));
+        Enforcer.LOG.warn("Invaract could not read the commit of a write: {}", Failures.placeOf(e));
       }
       fields.put("execution", execution.describe(tasks, commits));
       tell(kind, fields);
@@ -158,10 +156,10 @@ final class Observer {
 
   Message tell(String kind, Map<String, ?> fields) {
     Message answer = gate.observe(Map.of(kind, fields));
-    answer.texts("warnings").forEach(warning -> LOG.warn("{}", warning));
+    answer.texts("warnings").forEach(warning -> Enforcer.LOG.warn("{}", warning));
     if (answer.has("failure")) {
       ExitStatus.fail();
-      LOG.error("{}", answer.text("failure"));
+      Enforcer.LOG.error("{}", answer.text("failure"));
     }
     publisher.publish(
         answer.texts("events").stream()
@@ -181,7 +179,7 @@ final class Observer {
     try {
       step.run();
     } catch (Exception | LinkageError | StackOverflowError e) {
-      LOG.warn("Invaract could not put an event on record: {}", placeOf(e));
+      Enforcer.LOG.warn("Invaract could not put an event on record: {}", Failures.placeOf(e));
     }
   }
 
@@ -193,12 +191,5 @@ final class Observer {
     Pattern regex = setting.get().pattern();
     regexes.putIfAbsent(regex.pattern(), regex);
     return regex;
-  }
-
-  /** The message of an exception from inside Spark can quote options. */
-  static String placeOf(Throwable failure) {
-    Throwable cause = Reflect.cause(failure);
-    StackTraceElement[] trace = cause.getStackTrace();
-    return cause.getClass().getName() + (trace.length == 0 ? "" : " at " + trace[0]);
   }
 }

@@ -28,7 +28,6 @@ final class OpaqueObjects {
     {SQL + "catalyst.expressions.UpdateFields", "evalExpr"},
     {SQL + "catalyst.plans.logical.LocalRelation", "data.length"},
     {SQL + "types.UserDefinedType", "sqlType"},
-    {SQL + "types.StringType", "constraint"},
     {STREAMING + "FileStreamSink", "path", "fileFormat", "partitionColumnNames", "options"},
     {STREAMING + "sinks.FileStreamSink", "path", "fileFormat", "partitionColumnNames", "options"},
     {SQL + "kafka010.KafkaRelation", "sourceOptions"},

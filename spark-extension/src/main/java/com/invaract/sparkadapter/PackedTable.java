@@ -34,6 +34,10 @@ final class PackedTable {
       withRoom(1)[size++] = word;
     }
 
+    int removeLast() {
+      return words[--size];
+    }
+
     void set(int index, int word) {
       words[index] = word;
     }

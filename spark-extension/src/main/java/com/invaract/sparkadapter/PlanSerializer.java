@@ -19,7 +19,8 @@ import scala.collection.immutable.$colon$colon;
 
 /**
  * Describes a plan as a flat table with one row for each object: the index of its class, then the
- * values of that class's fields. The walk is a queue, so a plan's depth costs no stack.
+ * values of that class's fields. The walk does not recurse, so a plan's depth costs no stack. It
+ * goes depth first, which is how a large plan lies in memory.
  */
 final class PlanSerializer {
   /** Longer text in a literal goes as an opaque object. */
@@ -51,6 +52,7 @@ final class PlanSerializer {
   private final PackedTable out = new PackedTable();
   private final Words headers = new Words(64);
   private final Words rows = new Words(1024);
+  private final Words pending = new Words(128);
   private final Words replies = new Words(4);
   private String lastWantedKey;
 
@@ -84,21 +86,24 @@ final class PlanSerializer {
 
   /** Follows {@link #complete}, which then has more to do. */
   void release() {
-    heldBack.forEach(row -> rows.set(row, describeRow(objects.object(row))));
+    heldBack.forEach(pending::add);
     heldBack.clear();
   }
 
-  /** Describes the objects in the queue, and returns false as soon as the table is too large. */
+  /** Describes the objects that are queued, and returns false as soon as the table is too large. */
   boolean complete() {
     while (objects.size() <= shapes.guide.mostObjects && out.length() <= shapes.guide.mostBytes) {
-      if (rows.size() == objects.size()) {
+      while (rows.size() < objects.size()) {
+        pending.add(rows.size());
+        rows.add(PackedTable.NULL);
+      }
+      if (pending.size() == 0) {
         return true;
       }
-      int row = rows.size();
-      rows.add(
-          isPartial() && heldBack.contains(row)
-              ? PackedTable.NULL
-              : describeRow(objects.object(row)));
+      int row = pending.removeLast();
+      if (!isPartial() || !heldBack.contains(row)) {
+        rows.set(row, describeRow(objects.object(row)));
+      }
     }
     return false;
   }

@@ -1,6 +1,7 @@
 package com.invaract.sparkadapter;
 
 import com.invaract.verification.ContractViolationException;
+import com.invaract.verification.bridge.Failures;
 import com.invaract.verification.bridge.JsonWriter;
 import com.invaract.verification.bridge.Message;
 import java.util.ArrayDeque;
@@ -21,7 +22,6 @@ import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
-import org.apache.spark.util.Utils;
 import scala.Option;
 import scala.runtime.AbstractFunction1;
 
@@ -219,8 +219,7 @@ final class RowChecks {
   }
 
   private static RowAlarm alarm(SparkSession session, List<Message> checks) {
-    return new RowAlarm(
-        checks, text -> Utils.redact(session.sessionState().conf().stringRedactionPattern(), text));
+    return new RowAlarm(checks, text -> Enforcer.redacted(session, text));
   }
 
   @FunctionalInterface
@@ -234,7 +233,7 @@ final class RowChecks {
     } catch (ContractViolationException e) {
       throw e;
     } catch (Exception | LinkageError e) {
-      throw unplaced(Observer.placeOf(e));
+      throw unplaced(Failures.placeOf(e));
     }
   }
 

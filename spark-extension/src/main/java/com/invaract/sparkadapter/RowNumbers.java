@@ -1,10 +1,7 @@
 package com.invaract.sparkadapter;
 
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.IdentityHashMap;
-import java.util.List;
-import java.util.Map;
+import java.util.Arrays;
+import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.types.DataTypes;
@@ -16,87 +13,109 @@ import org.apache.spark.sql.types.DecimalType;
  */
 @SuppressWarnings("ReferenceEquality") // Copies share their parts, and Spark's equality is slow.
 final class RowNumbers {
-  private final List<Object> objects = new ArrayList<>(1024);
-  private final IdentityHashMap<Object, Integer> byIdentity = new IdentityHashMap<>(256);
-  private final Map<Object, Integer> byValue = new HashMap<>(128);
+  private Object[] objects = new Object[1024];
+  private int size;
 
-  /** An open hash table by a column's id. Each entry is one more than the row of an attribute. */
-  private int[] attributes = new int[1024];
-
-  private int attributeCount;
+  /**
+   * An open hash table. An entry is a hash, then one more than a row, so that neither growing nor a
+   * collision has to fetch an object from memory.
+   */
+  private long[] slots = new long[2048];
 
   int of(Object object) {
-    if (object instanceof AttributeReference) {
-      return ofAttribute((AttributeReference) object);
+    // An operator names each child twice in a row: in a field, and among its children.
+    for (int row = size - 1; row >= 0 && row >= size - 2; row--) {
+      if (objects[row] == object) {
+        return row;
+      }
     }
-    if (object instanceof DecimalType) {
-      return in(byValue, object, object);
+    int hash = hashOf(object);
+    int mask = slots.length - 1;
+    int slot = hash & mask;
+    for (; slots[slot] != 0; slot = (slot + 1) & mask) {
+      int row = (int) slots[slot] - 1;
+      if ((int) (slots[slot] >>> Integer.SIZE) == hash && areAlike(object, objects[row])) {
+        return row;
+      }
     }
-    // Each char column of a read comes with its length.
-    if (object instanceof Literal && ((Literal) object).dataType() == DataTypes.IntegerType) {
-      return in(byValue, ((Literal) object).value(), object);
+    objects[size++] = object;
+    slots[slot] = (long) hash << Integer.SIZE | size;
+    if (size == objects.length) {
+      grow();
     }
-    return in(byIdentity, object, object);
+    return size - 1;
   }
 
   Object object(int row) {
-    return objects.get(row);
+    return objects[row];
   }
 
   int size() {
-    return objects.size();
+    return size;
   }
 
-  private int in(Map<Object, Integer> known, Object key, Object object) {
-    Integer row = known.get(key);
-    if (row != null) {
-      return row;
-    }
-    known.put(key, objects.size());
-    objects.add(object);
-    return objects.size() - 1;
-  }
-
-  private int ofAttribute(AttributeReference attribute) {
-    int slot = slotOf(attribute);
-    if (attributes[slot] != 0) {
-      return attributes[slot] - 1;
-    }
-    objects.add(attribute);
-    attributes[slot] = objects.size();
-    if (++attributeCount * 2 > attributes.length) {
-      int[] old = attributes;
-      attributes = new int[old.length * 4];
-      for (int entry : old) {
-        if (entry != 0) {
-          attributes[slotOf((AttributeReference) objects.get(entry - 1))] = entry;
+  private void grow() {
+    objects = Arrays.copyOf(objects, 2 * size);
+    long[] old = slots;
+    slots = new long[2 * objects.length];
+    int mask = slots.length - 1;
+    for (long entry : old) {
+      if (entry != 0) {
+        int slot = (int) (entry >>> Integer.SIZE) & mask;
+        while (slots[slot] != 0) {
+          slot = (slot + 1) & mask;
         }
+        slots[slot] = entry;
       }
     }
-    return objects.size() - 1;
   }
 
-  /** Returns the slot of its like, or else the free one where it belongs. */
-  private int slotOf(AttributeReference attribute) {
-    int mask = attributes.length - 1;
-    // Ids come in runs, which the multiplier scatters.
-    int slot = (int) ((attribute.exprId().id() * 0x9e3779b97f4a7c15L) >>> Integer.SIZE) & mask;
-    while (attributes[slot] != 0
-        && !areAlike(attribute, (AttributeReference) objects.get(attributes[slot] - 1))) {
-      slot = (slot + 1) & mask;
+  private static int hashOf(Object object) {
+    if (object instanceof AttributeReference) {
+      return scattered(((AttributeReference) object).exprId().id());
     }
-    return slot;
+    // A first identity hash is a call into the JVM.
+    if (object instanceof Alias) {
+      return scattered(~((Alias) object).exprId().id());
+    }
+    Object value = valueOf(object);
+    return value == null ? System.identityHashCode(object) : scattered(value.hashCode());
+  }
+
+  /** Ids come in runs. */
+  private static int scattered(long id) {
+    return (int) ((id * 0x9e3779b97f4a7c15L) >>> Integer.SIZE);
+  }
+
+  /** Returns what its copies have in common, or null if it has none. */
+  private static Object valueOf(Object object) {
+    if (object instanceof DecimalType || object instanceof TableOutline) {
+      return object;
+    }
+    // Each char column of a read comes with its length.
+    boolean isInt =
+        object instanceof Literal && ((Literal) object).dataType() == DataTypes.IntegerType;
+    return isInt ? ((Literal) object).value() : null;
+  }
+
+  private static boolean areAlike(Object one, Object other) {
+    if (one == other) {
+      return true;
+    }
+    if (one instanceof AttributeReference && other instanceof AttributeReference) {
+      return areCopies((AttributeReference) one, (AttributeReference) other);
+    }
+    Object value = valueOf(one);
+    return value != null && value.equals(valueOf(other));
   }
 
   /** Spark copies an attribute to give it a qualifier, which is not described. */
-  private static boolean areAlike(AttributeReference one, AttributeReference other) {
-    return one == other
-        || (one.exprId() == other.exprId()
-            && one.name().equals(other.name())
-            && one.nullable() == other.nullable()
-            && one.metadata() == other.metadata()
-            && (one.dataType() == other.dataType()
-                || (one.dataType() instanceof DecimalType
-                    && one.dataType().equals(other.dataType()))));
+  private static boolean areCopies(AttributeReference one, AttributeReference other) {
+    return one.exprId() == other.exprId()
+        && one.name().equals(other.name())
+        && one.nullable() == other.nullable()
+        && one.metadata() == other.metadata()
+        && (one.dataType() == other.dataType()
+            || (one.dataType() instanceof DecimalType && one.dataType().equals(other.dataType())));
   }
 }

@@ -29,8 +29,9 @@ final class Scopes {
       named.addAll(scope.texts("within"));
       named.addAll(scope.texts("notThrough"));
     }
-    List<String> stack = CallStack.among(named);
-    scopes.removeIf(scope -> nearest(stack, scope.texts("within")) == stack.size());
+    List<String> stack =
+        CallStack.among(named, found -> scopes.stream().allMatch(scope -> runs(scope, found)));
+    scopes.removeIf(scope -> !runs(scope, stack));
     for (Message scope : scopes) {
       if (nearest(stack, scope.texts("within")) < nearest(stack, scope.texts("notThrough"))) {
         tokens.add(scope.text("token"));
@@ -38,6 +39,10 @@ final class Scopes {
     }
     scopes.removeIf(scope -> scope.flag("once"));
     return tokens;
+  }
+
+  private static boolean runs(Message scope, List<String> stack) {
+    return nearest(stack, scope.texts("within")) < stack.size();
   }
 
   private static int nearest(List<String> stack, List<String> frames) {

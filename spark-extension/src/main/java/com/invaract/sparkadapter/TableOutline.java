@@ -21,6 +21,18 @@ final class TableOutline {
     return field instanceof CatalogTable ? new TableOutline((CatalogTable) field) : field;
   }
 
+  /** The reads of one table share a row. */
+  @Override
+  @SuppressWarnings("ReferenceEquality") // Spark's own equality compares every column.
+  public boolean equals(Object other) {
+    return other instanceof TableOutline && ((TableOutline) other).table == table;
+  }
+
+  @Override
+  public int hashCode() {
+    return System.identityHashCode(table);
+  }
+
   static void addFields(Map<String, Getter> fields) {
     fields.put("identifier", target -> ((TableOutline) target).table.identifier());
     fields.put("storage", target -> ((TableOutline) target).table.storage());

@@ -42,6 +42,8 @@ class MergeEvolutionTest {
     job.refuses(MERGE.formatted("'5'"), "UNVERIFIABLE_WRITE");
     job.sql("USE spark_catalog.$DB");
     job.refuses(MERGE.formatted("5").replace(" t ", " ice.$DB.t "), "UNVERIFIABLE_WRITE");
+    job.spark.table(job.expand("ice.$DB.t")).createOrReplaceTempView("v");
+    job.refuses(MERGE.formatted("'5'").replace(" t ", " v "), "UNVERIFIABLE_WRITE");
     format.under(job, CONTRACT, "allowCommands=MERGE_WITH_SCHEMA_EVOLUTION");
     job.sql(MERGE.formatted("5"));
 

@@ -2,6 +2,7 @@ package com.invaract.beamadapter;
 
 import com.invaract.verification.ContractViolationException;
 import com.invaract.verification.bridge.Core;
+import com.invaract.verification.bridge.Failures;
 import com.invaract.verification.bridge.Gate;
 import com.invaract.verification.bridge.Message;
 import com.invaract.verification.bridge.Mode;
@@ -66,12 +67,8 @@ final class Enforcer {
     } catch (ContractViolationException e) {
       throw e;
     } catch (Exception | LinkageError | StackOverflowError e) {
-      // The message of an exception from inside Beam can quote a transform's settings.
-      StackTraceElement[] trace = e.getStackTrace();
       throw ContractViolationException.unverifiable(
-          "The pipeline could not be read: "
-              + e.getClass().getName()
-              + (trace.length == 0 ? "" : " at " + trace[0]),
+          "The pipeline could not be read: " + Failures.placeOf(e),
           "Check that Beam itself accepts the pipeline. If so, report this, with Beam's version.");
     }
   }

@@ -59,7 +59,7 @@ public interface InvaractOptions extends PipelineOptions {
 
   void setInvaractLocationMap(String value);
 
-  @Description("Spark's commands that the platform vouches for.")
+  @Description("Classes of IO that the platform vouches for.")
   String getInvaractAllowCommands();
 
   void setInvaractAllowCommands(String value);

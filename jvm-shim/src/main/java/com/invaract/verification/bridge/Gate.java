@@ -188,7 +188,7 @@ public final class Gate {
 
   private byte[] report(boolean forPage) {
     try {
-      Map<String, ?> request = Map.of("bareReport", Map.of("gate", id, "forPage", forPage));
+      Map<String, ?> request = Map.of("report", Map.of("gate", id, "forPage", forPage));
       return core.bare(new JsonWriter().value(request).toBytes());
     } finally {
       Reference.reachabilityFence(this);
@@ -196,7 +196,7 @@ public final class Gate {
   }
 
   private static byte[] page(Core core, byte[] report) {
-    byte[] head = new JsonWriter().value(Map.of("barePage", Map.of())).toBytes();
+    byte[] head = new JsonWriter().value(Map.of("page", Map.of())).toBytes();
     byte[] request = Arrays.copyOf(head, head.length + 1 + report.length);
     System.arraycopy(report, 0, request, head.length + 1, report.length);
     return core.bare(request);

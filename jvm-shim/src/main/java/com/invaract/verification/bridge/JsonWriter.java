@@ -39,10 +39,6 @@ public final class JsonWriter {
     return this;
   }
 
-  public JsonWriter nothing() {
-    return token(NULL, NULL.length);
-  }
-
   public JsonWriter flag(boolean flag) {
     return flag ? token(TRUE, TRUE.length) : token(FALSE, FALSE.length);
   }
@@ -92,16 +88,12 @@ public final class JsonWriter {
       }
       return endArray();
     }
-    return value == null ? nothing() : flag((Boolean) value);
+    return value == null ? token(NULL, NULL.length) : flag((Boolean) value);
   }
 
   /** Writes everything that {@code values} holds, as the next items of the open array. */
   public JsonWriter items(JsonWriter values) {
     return values.size == 0 ? this : token(values.out, values.size);
-  }
-
-  public int length() {
-    return size;
   }
 
   public byte[] toBytes() {

@@ -28,12 +28,10 @@ public enum Mode {
 
   /** Returns what to log of a fault that the job is spared. */
   public static String spared(Throwable fault) {
-    // Another exception's message can quote the job's options.
-    StackTraceElement[] trace = fault.getStackTrace();
     return "Invaract lets the job go on unchecked, as it only warns. "
         + (fault instanceof ContractViolationException
             ? fault.getMessage()
-            : fault.getClass().getName() + (trace.length == 0 ? "" : " at " + trace[0]));
+            : Failures.placeOf(fault));
   }
 
   private static String folded(String value) {

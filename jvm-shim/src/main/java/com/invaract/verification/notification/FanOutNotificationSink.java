@@ -1,25 +1,4 @@
 package com.invaract.verification.notification;
 
-import java.util.List;
-import java.util.Map;
-
 /** Hands each event to the {@code sinks} that it lists, each of which has a queue of its own. */
-public final class FanOutNotificationSink implements NotificationSink {
-  private Routes routes;
-
-  @Override
-  public void configure(Map<String, String> properties) {
-    routes = new Routes(List.of(Routes.spec(this, properties)));
-  }
-
-  @Override
-  public void publish(NotificationEvent event) {
-    routes.offer(event);
-  }
-
-  /** Waits for at most 5 s, and dead-letters what is left. */
-  @Override
-  public void flush() {
-    routes.flush(System.nanoTime() + Routes.FLUSH_TIME.toNanos());
-  }
-}
+public final class FanOutNotificationSink extends RoutedSink {}

@@ -1,25 +1,4 @@
 package com.invaract.verification.notification;
 
-import java.util.List;
-import java.util.Map;
-
 /** Posts each event to {@code url} in the background, with retries and a dead-letter file. */
-public final class HttpNotificationSink implements NotificationSink {
-  private Routes routes;
-
-  @Override
-  public void configure(Map<String, String> properties) {
-    routes = new Routes(List.of(Routes.spec(this, properties)));
-  }
-
-  @Override
-  public void publish(NotificationEvent event) {
-    routes.offer(event);
-  }
-
-  /** Waits for at most 5 s, and dead-letters what is left. */
-  @Override
-  public void flush() {
-    routes.flush(System.nanoTime() + Routes.FLUSH_TIME.toNanos());
-  }
-}
+public final class HttpNotificationSink extends RoutedSink {}

@@ -127,11 +127,6 @@ public final class Publisher implements AutoCloseable {
     changed(need);
   }
 
-  /** Has the report rewritten after a change that gave no event. */
-  public void refreshReport() {
-    changed(Need.ROUTINE);
-  }
-
   /**
    * Says that the engine's own shutdown hook will publish the last events and call {@link #close}.
    * The flush at exit then waits for that, so that a stalled sink cannot use up their time.

@@ -5,14 +5,10 @@ import java.time.Duration;
 
 /** Rewrites a report or a draft, on a thread that lives for as long as that is stale. */
 final class Rewriter {
-  private static final long SHORTEST_PAUSE_NANOS = Duration.ofSeconds(1).toNanos();
+  private static final long PAUSE_NANOS = Duration.ofMinutes(1).toNanos();
 
-  private static final long USUAL_LONGEST_PAUSE_NANOS = Duration.ofMinutes(1).toNanos();
-
-  /** How many times as long as a rewrite took the next one waits, if that is within a minute. */
-  private static final int PAUSE_FACTOR = 1000;
-
-  private static final int LEAST_PAUSE_FACTOR = 20;
+  /** A pause is also at least this many times as long as the last rewrite took. */
+  private static final int PAUSE_FACTOR = 20;
 
   /** How soon the next rewrite is wanted. */
   enum Need {
@@ -39,7 +35,7 @@ final class Rewriter {
   private Need need = Need.NONE;
   private boolean running;
   private boolean failed;
-  private long lastEnd = System.nanoTime() - SHORTEST_PAUSE_NANOS;
+  private long lastEnd = System.nanoTime() - PAUSE_NANOS;
   private long lastCost;
 
   /** {@code what} names it in the log. */
@@ -95,7 +91,8 @@ final class Rewriter {
   private synchronized boolean awaitTurn() {
     while (need != Need.NONE) {
       Need known = need;
-      long pause = known == Need.ROUTINE ? routinePause() : lastCost;
+      long pause =
+          known == Need.ROUTINE ? Math.max(PAUSE_NANOS, PAUSE_FACTOR * lastCost) : lastCost;
       if (known == Need.NOW || !Threads.await(this, () -> need != known, lastEnd + pause)) {
         need = Need.NONE;
         return true;
@@ -104,11 +101,6 @@ final class Rewriter {
     running = false;
     notifyAll();
     return false;
-  }
-
-  private long routinePause() {
-    long usual = Math.min(USUAL_LONGEST_PAUSE_NANOS, PAUSE_FACTOR * lastCost);
-    return Math.max(usual, Math.max(SHORTEST_PAUSE_NANOS, LEAST_PAUSE_FACTOR * lastCost));
   }
 
   /** Returns whether this is the first failure in a row. */

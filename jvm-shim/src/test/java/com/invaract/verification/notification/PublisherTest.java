@@ -316,7 +316,7 @@ class PublisherTest {
         };
 
     try (Publisher publisher = Publisher.open(gate, slow, AMPLE)) {
-      publisher.refreshReport();
+      publisher.publish(List.of(Jobs.passed(Jobs.refusal(gate))), null);
       stalled.acquire();
       for (int i = 0; i < 200; i++) {
         publisher.publish(List.of(Jobs.passed(Jobs.refusal(gate))), null);
