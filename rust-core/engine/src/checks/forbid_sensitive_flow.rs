@@ -20,6 +20,9 @@ pub struct Flows<'a> {
 
 impl Flows<'_> {
     pub fn check(&self, cx: &Context<'_>, write: &Write, traced: &Traced, findings: &mut Findings) {
+        if !traced.is_marked() {
+            return;
+        }
         let mut seen = HashSet::new();
         for (name, _) in write.rows.iter().flat_map(|rows| &rows.values) {
             let key = cx.case.key(name);

@@ -282,6 +282,10 @@ impl Plan {
         self.ops.iter().enumerate().map(|(id, op)| (OpId(id), op))
     }
 
+    pub fn operator_count(&self) -> usize {
+        self.ops.len()
+    }
+
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         self.exprs.iter()
     }

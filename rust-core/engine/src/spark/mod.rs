@@ -3,6 +3,7 @@
 mod catalogs;
 pub mod commands;
 mod computation;
+mod copies;
 mod counts;
 mod datasets;
 mod expressions;

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::copies::Copies;
 use super::datasets::Datasets;
 use super::limits;
 use super::types::Types;
@@ -14,8 +15,8 @@ use crate::ir::{AttrId, Attribute, ColumnId, Expr, ExprId, ExprKind, OpId, Plan,
 #[derive(Clone, Copy)]
 enum State {
     Unseen,
-    /// Waiting for the rows that it refers to.
-    Open,
+    /// Waiting for the rows that it refers to, since the plan had this many operators.
+    Open(usize),
     Op(OpId),
     Expr(ExprId),
 }
@@ -30,6 +31,7 @@ pub struct Translator<'a> {
     attributes: Vec<Option<AttrId>>,
     /// What each `LogicalRelation` reads, by the rows of its relation and its table.
     pub(super) relations: FxHashMap<[Option<usize>; 2], Source>,
+    copies: Copies<'a>,
     /// The columns of all operators so far.
     columns: usize,
     /// CTEs and common subexpressions, by class and id. Found when the first reference to one is.
@@ -46,6 +48,7 @@ impl<'a> Translator<'a> {
             states: vec![State::Unseen; table.row_count()],
             attributes: vec![None; table.row_count()],
             relations: FxHashMap::default(),
+            copies: Copies::new(table),
             columns: 0,
             definitions: None,
         }
@@ -77,7 +80,12 @@ impl<'a> Translator<'a> {
                     self.set(node, State::Expr(column));
                     continue;
                 }
-                self.set(node, State::Open);
+                if let Some(op) = self.copies.share(node, &mut self.plan) {
+                    self.count_columns(op)?;
+                    self.set(node, State::Op(op));
+                    continue;
+                }
+                self.set(node, State::Open(self.plan.operator_count()));
                 pending.push((node, true));
                 self.add_parts(node, &mut parts)?;
                 pending
@@ -90,6 +98,13 @@ impl<'a> Translator<'a> {
 
     fn counted_operator(&mut self, node: Node<'a>) -> Result<OpId> {
         let op = self.build_operator(node)?;
+        if let Some(State::Open(before)) = self.states.get(node.row) {
+            self.copies.note(node, op, self.plan.operator_count() - before);
+        }
+        self.count_columns(op)
+    }
+
+    fn count_columns(&mut self, op: OpId) -> Result<OpId> {
         self.columns += self.plan[op].output.len();
         if self.columns > limits::MOST_COLUMNS { Err(limits::too_many_columns()) } else { Ok(op) }
     }

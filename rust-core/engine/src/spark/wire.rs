@@ -4,6 +4,7 @@
 //! Nothing here trusts the table: a bad index is an error.
 
 mod class;
+mod likeness;
 mod packed;
 mod readable;
 
@@ -11,6 +12,7 @@ use std::cell::OnceCell;
 
 use self::class::Class;
 pub use self::class::Kind;
+pub use self::likeness::Likeness;
 use self::packed::{Cell, Packed, Tag, Word};
 pub use self::readable::Readable;
 

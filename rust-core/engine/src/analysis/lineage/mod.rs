@@ -300,6 +300,7 @@ impl<'a> Tracer<'a> {
 /// A union of `a, a` with `a, b` has one identity for two different columns.
 fn define<'a>(values: impl Iterator<Item = (&'a Attribute, Value)>) -> Rc<Columns> {
     let mut columns = Columns::default();
+    columns.reserve(values.size_hint().0);
     for (attr, value) in values {
         columns
             .entry(attr.id)

@@ -34,6 +34,11 @@ impl Traced {
         Self { row: Some(Value::of_struct(Flow::default(), columns)), disturbed: false }
     }
 
+    /// Whether a tag, or a value of unknown origin, reaches any column.
+    pub fn is_marked(&self) -> bool {
+        self.row.as_ref().is_some_and(|row| row.whole.is_marked())
+    }
+
     /// `None` if no row has a value for it.
     pub fn column(&self, key: &str) -> Option<Value> {
         let row = self.row.as_ref()?;

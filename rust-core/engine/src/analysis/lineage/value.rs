@@ -36,11 +36,16 @@ impl From<Flow> for Value {
 impl Value {
     /// Fields that share a name are traced as one.
     pub(super) fn of_struct(own: Flow, fields: impl IntoIterator<Item = (String, Self)>) -> Self {
-        let mut by_name: BTreeMap<String, Self> = BTreeMap::new();
-        for (name, value) in fields {
-            let value = by_name.get(&name).map_or(value.clone(), |it| Self::either([it, &value]));
-            by_name.insert(name, value);
-        }
+        let mut fields: Vec<(String, Self)> = fields.into_iter().collect();
+        fields.sort_by(|one, other| one.0.cmp(&other.0));
+        fields.dedup_by(|(name, value), (kept_name, kept)| {
+            let is_repeat = name == kept_name;
+            if is_repeat {
+                *kept = Self::either([&*kept, value]);
+            }
+            is_repeat
+        });
+        let by_name = BTreeMap::from_iter(fields);
         let whole = Flow::merge(by_name.values().map(|field| &field.whole).chain([&own]));
         Self::new(whole.computed(), own, by_name)
     }

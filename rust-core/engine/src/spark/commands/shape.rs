@@ -159,17 +159,19 @@ impl<'a> Statement<'a> {
         mut query: Node<'a>,
     ) -> Result<Vec<Renaming>> {
         let origin = command.get("sourceStart").optional_text()?;
-        let table = command.get("table").node().and_then(|relation| relation.get("table").node());
-        let by_delta = table.is_ok_and(|table| table.spark_name() == "DeltaTableV2");
+        let table = command.get("table").as_node().and_then(|it| it.get("table").as_node());
+        let by_delta = table.is_some_and(|table| table.spark_name() == "DeltaTableV2");
         let is_sparks = |item: &Node<'_>| {
+            if item.spark_name() != "Alias" {
+                return true;
+            }
             let marks = item.get("privateKeys").present().and_then(|it| it.texts().ok());
             let is_column = |value: &Node<'_>| value.spark_name() == "AttributeReference";
             let is_bare = item.get("explicitMetadata").present().is_none()
                 && item.children().is_ok_and(|it| it.iter().all(is_column));
-            item.spark_name() != "Alias"
-                || (item.get("sourceStart").as_text() == origin
-                    && !marks.iter().flatten().any(|mark| mark == USER_ALIAS)
-                    && (origin.is_some() || by_delta || !is_bare))
+            item.get("sourceStart").as_text() == origin
+                && !marks.iter().flatten().any(|mark| mark == USER_ALIAS)
+                && (origin.is_some() || by_delta || !is_bare)
         };
         let mut renamed = Vec::new();
         while query.spark_name() == "Project" && renamed.is_empty() {

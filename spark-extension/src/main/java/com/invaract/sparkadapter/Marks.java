@@ -1,8 +1,9 @@
 package com.invaract.sparkadapter;
 
 import java.util.List;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
 import scala.Product;
 
 /**
@@ -32,9 +33,7 @@ final class Marks {
     for (int i = 0; i < fields.productArity(); i++) {
       Object field = fields.productElement(i);
       if (isAmong(field, children)) {
-        List<Object> columns = Reflect.list(Reflect.get(field, "output"));
-        mark.append('#')
-            .append(columns.isEmpty() ? -1 : ((Attribute) columns.get(0)).exprId().id());
+        mark.append('#').append(firstColumnOf(field));
       } else if (!(field instanceof Expression
           || field instanceof scala.Option
           || field instanceof scala.collection.Iterable
@@ -43,6 +42,13 @@ final class Marks {
       }
     }
     return mark.toString();
+  }
+
+  /** A projection makes its columns anew each time that it is asked for them. */
+  private static long firstColumnOf(Object query) throws ReflectiveOperationException {
+    Object columns = Reflect.get(query, query instanceof Project ? "projectList" : "output");
+    scala.collection.Iterator<?> first = ((scala.collection.Iterable<?>) columns).iterator();
+    return first.hasNext() ? ((NamedExpression) first.next()).exprId().id() : -1;
   }
 
   private static boolean isAmong(Object field, List<Object> children) {

@@ -111,8 +111,9 @@ final class Replays implements BeforeAllCallback, AfterAllCallback {
     }
 
     void replay() throws Exception {
-      byte[] request = JSON.writeValueAsBytes(Map.of("report", Map.of("gate", gate)));
-      String report = JSON.readTree(Core.bundled().dispatch(request)).at("/report/json").asText();
+      byte[] request =
+          JSON.writeValueAsBytes(Map.of("report", Map.of("gate", gate, "forPage", false)));
+      String report = new String(Core.bundled().bare(request), UTF_8);
       JsonNode live = JSON.readTree(report).get("contractVerification");
       checks = live.size();
       assertThat(live.findValuesAsText("status").stream().filter("FAILED"::equals).count())

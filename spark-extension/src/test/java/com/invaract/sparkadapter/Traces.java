@@ -49,12 +49,15 @@ final class Traces {
     }
   }
 
+  Stream<JsonNode> checks() {
+    String request = "{\"report\":{\"forPage\":true,\"gate\":" + gate + "}}";
+    JsonNode report = parse(new String(Core.bundled().bare(request.getBytes(UTF_8)), UTF_8));
+    return items(report.get("contractVerification"));
+  }
+
   /** Returns the lineage of each write that was checked, oldest first. */
   List<JsonNode> all() {
-    byte[] answer =
-        Core.bundled().dispatch(("{\"report\":{\"gate\":" + gate + "}}").getBytes(UTF_8));
-    JsonNode report = parse(parse(new String(answer, UTF_8)).at("/report/json").asText());
-    return items(report.get("contractVerification"))
+    return checks()
         .flatMap(check -> items(check.get("writes")))
         .map(write -> write.get("lineage"))
         .toList();

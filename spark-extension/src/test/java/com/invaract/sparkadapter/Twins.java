@@ -15,9 +15,14 @@ final class Twins {
    * the first part of each choice {@code <a|b>} and pass with the second.
    */
   static Stream<DynamicTest> of(Job job, String lines, String violation) {
+    return of(job, "", lines, violation);
+  }
+
+  /** The same, with {@code start} before each query. */
+  static Stream<DynamicTest> of(Job job, String start, String lines, String violation) {
     return lines
         .lines()
-        .map(line -> DynamicTest.dynamicTest(line, () -> run(job, line, violation)));
+        .map(line -> DynamicTest.dynamicTest(line, () -> run(job, start + line, violation)));
   }
 
   private static void run(Job job, String line, String violation) {
