@@ -77,7 +77,12 @@ public final class LargePlanBenchmark {
       return;
     }
     Callable<Timing> warming = subject.prepare(Math.max(3, Math.min(tenth / 3, 30)));
+    gate.reads.clear();
     for (int round = 0; round < WARM_UP; round++) {
+      warming.call();
+    }
+    // Where reads are most of the work, the hooks get the calls that have them compiled in full.
+    while (gate.reads.size() > 10 * WARM_UP && gate.reads.size() < TimedGate.WARM_CALLS) {
       warming.call();
     }
     Timing small = measure(subject.prepare(tenth), rounds);

@@ -14,9 +14,6 @@ public final class SmallPlanBenchmark {
   private static final int WARM_UP = 400;
   private static final int ROUNDS = 200;
 
-  /** The JVM compiles a method in full after some 15,000 calls. */
-  private static final int WARM_STEPS = 25_000;
-
   private static final String CONTRACT =
       """
       inputs:
@@ -87,10 +84,10 @@ public final class SmallPlanBenchmark {
   }
 
   private static void reads(TimedGate gate) {
-    steps(gate, WARM_STEPS);
+    steps(gate, TimedGate.WARM_CALLS);
     gate.nanos = 0;
     gate.crossings = 0;
-    steps(gate, WARM_STEPS / 10);
+    steps(gate, TimedGate.WARM_CALLS / 10);
     System.out.printf(
         "%d steps of DataFrames: %d calls over JNI, %.1f microseconds each (mean)%n",
         gate.reads.size(), gate.crossings, gate.nanos / 1e3 / gate.reads.size());

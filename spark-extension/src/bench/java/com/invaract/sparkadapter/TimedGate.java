@@ -26,6 +26,9 @@ import scala.runtime.BoxedUnit;
 final class TimedGate implements AutoCloseable {
   static final LongSupplier CPU = ManagementFactory.getThreadMXBean()::getCurrentThreadCpuTime;
 
+  /** The JVM compiles a method in full after some 15,000 calls. */
+  static final int WARM_CALLS = 25_000;
+
   /** Nanoseconds, for one statement. */
   record Timing(long analysis, long gate) {}
 

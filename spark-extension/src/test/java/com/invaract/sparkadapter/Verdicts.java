@@ -27,6 +27,10 @@ final class Verdicts {
     job.core =
         request -> {
           byte[] answer = Core.bundled().dispatch(request);
+          // A report's page is no JSON.
+          if (answer[0] != '{') {
+            return answer;
+          }
           Message parsed = Message.parse(new String(answer, UTF_8));
           for (String kind : List.of("pass", "refuse")) {
             if (parsed.has(kind) && parsed.object(kind).has("events")) {
