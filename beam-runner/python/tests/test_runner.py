@@ -1,5 +1,6 @@
 """Attaching, refusing before anything runs, and handing on."""
 
+import json
 import logging
 import pickle
 from pathlib import Path
@@ -309,9 +310,13 @@ def test_any_answer_but_a_pass_is_a_refusal_and_closes_the_gate(gated, monkeypat
     gated.output("location: out")
     real, sent = core._Library.dispatch, []
 
-    def dispatch(library, request):
+    def dispatch(library, request, attached=b""):
         sent.extend(request)
-        return answer if "checkPipeline" in request else real(library, request)
+        return (
+            json.dumps(answer, separators=(",", ":")).encode()
+            if "checkPipeline" in request
+            else real(library, request, attached)
+        )
 
     monkeypatch.setattr(core._Library, "dispatch", dispatch)
 
