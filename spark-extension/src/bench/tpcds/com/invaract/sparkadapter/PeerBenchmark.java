@@ -30,7 +30,7 @@ import org.apache.spark.sql.util.QueryExecutionListener;
  */
 public final class PeerBenchmark {
   private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
-  private static final int PASSES = Integer.getInteger("bench.passes", 5);
+  private static final int PASSES = Integer.getInteger("bench.passes", 3);
 
   /** How often the report's threads are looked at. Each is charged this much more than was seen. */
   private static final int SAMPLE_MS = 1;
@@ -77,6 +77,7 @@ public final class PeerBenchmark {
       for (int pass = 1; pass <= PASSES; pass++) {
         benchmark.pass(pass);
       }
+      benchmark.control();
     }
   }
 
@@ -96,13 +97,9 @@ public final class PeerBenchmark {
     SparkListenerInterface application = timed(SparkListenerInterface.class, own, ours);
     spark.removeSparkListener(own);
     spark.addSparkListener(application);
-    spark.addSparkListener(peer);
 
     gate.nanos = 0;
-    for (var query : writes.queries.entrySet()) {
-      gate.spark.sql("CREATE TABLE " + query.getKey() + " USING parquet AS " + query.getValue());
-      drain();
-    }
+    write();
     long beforeEnd = TimedGate.CPU.getAsLong();
     rule.observer.end();
     ours.addAndGet(TimedGate.CPU.getAsLong() - beforeEnd);
@@ -112,7 +109,6 @@ public final class PeerBenchmark {
     print(number);
 
     spark.removeSparkListener(application);
-    spark.removeSparkListener(peer);
     gate.spark.listenerManager().clear();
     gate.shut();
     writes.queries.keySet().forEach(table -> gate.spark.sql("DROP TABLE " + table));
@@ -121,6 +117,21 @@ public final class PeerBenchmark {
     reporters.clear();
     ours.set(0);
     theirs.set(0);
+  }
+
+  /** Shows whether the gate adds to what OpenLineage spends. */
+  private void control() throws TimeoutException {
+    write();
+    System.out.printf("With no gate: OpenLineage %6.1f ms%n", each(theirs.get()));
+  }
+
+  private void write() throws TimeoutException {
+    spark.addSparkListener(peer);
+    for (var query : writes.queries.entrySet()) {
+      gate.spark.sql("CREATE TABLE " + query.getKey() + " USING parquet AS " + query.getValue());
+      drain();
+    }
+    spark.removeSparkListener(peer);
   }
 
   private void print(int pass) {
