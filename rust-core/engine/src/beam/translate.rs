@@ -181,7 +181,7 @@ impl Translator<'_> {
             columns: endpoint.columns.is_none(),
             partitioning: endpoint.partitioning.is_none(),
         };
-        let dataset = Dataset { table, places, formats, csv, unstated };
+        let dataset = Dataset { table, places, formats, csv, unstated, partitioned_by: Vec::new() };
         // An Iceberg catalog's name is only the job's own label for it, but a project's is not.
         let PipelineCatalogs { homes, projects } = &mut self.out.catalogs;
         let known = if dataset.has_format("bigquery") { projects } else { homes };

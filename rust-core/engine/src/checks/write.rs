@@ -71,7 +71,7 @@ pub fn check(cx: &Context<'_>, write: &Write, out: &mut Judgement) {
         target: write.target.clone(),
         contents: Contents {
             provenance: sources.provenance,
-            lineage: sources.traced.stored_in(&write.target),
+            lineage: sources.traced.stored_by(write, cx.case),
             course: sources.course,
             non_null,
             values,

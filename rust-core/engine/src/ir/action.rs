@@ -77,6 +77,9 @@ pub struct Dataset {
     /// The options in force, the engine's defaults included. Empty unless the format is CSV.
     pub csv: BTreeMap<CsvOption, String>,
     pub unstated: Unstated,
+    /// In a read, the columns that name the folders of its files. A nested field is `addr.city`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub partitioned_by: Vec<String>,
 }
 
 /// What the engine does not say of a dataset.

@@ -1,5 +1,6 @@
 //! Finds the dataset behind each of the ways in which Spark refers to one.
 
+use super::commands::shape::transforms;
 use super::formats;
 use super::session::{SESSION_CATALOG, Session};
 use super::wire::{Node, Options, Result, Unreadable};
@@ -76,7 +77,7 @@ impl Datasets<'_> {
 
     /// What a leaf of a query reads. `columns` are the leaf's own.
     pub fn source(&self, leaf: Node<'_>, columns: Vec<ColumnId>) -> Result<Source> {
-        let dataset = match leaf.spark_name() {
+        let mut dataset = match leaf.spark_name() {
             "LocalRelation"
             | "ResolvedInlineTable"
             | "OneRowRelation"
@@ -103,6 +104,10 @@ impl Datasets<'_> {
                 "a {} source with no path or name",
                 dataset.formats.join("/")
             )));
+        }
+        match partition_columns(leaf) {
+            Ok(columns) => dataset.partitioned_by = columns,
+            Err(_) => dataset.unstated.partitioning = true,
         }
         Ok(Source::Dataset(dataset.into()))
     }
@@ -240,6 +245,28 @@ impl Datasets<'_> {
             name_iceberg_table(&mut dataset, table.get("name").text()?)?;
         }
         Ok(dataset)
+    }
+}
+
+/// A stream of files that are no table has none yet, as Spark looks for them with each batch.
+fn partition_columns(leaf: Node<'_>) -> Result<Vec<String>> {
+    let of_record = |table: Node<'_>| table.get("partitionColumnNames").texts();
+    match leaf.spark_name() {
+        "LogicalRelation" => {
+            let schema = leaf.get("relation").node()?.get("partitionSchema").optional_node()?;
+            let fields = schema.map(|it| it.get("fields").nodes()).transpose()?;
+            fields.into_iter().flatten().map(|it| Ok(it.get("name").text()?.to_owned())).collect()
+        }
+        "HiveTableRelation" => of_record(leaf.get("tableMeta").node()?),
+        "StreamingRelation" => {
+            let source = leaf.get("dataSource").node()?;
+            let table = source.get("catalogTable").optional_node()?;
+            table.map_or_else(|| source.get("partitionColumns").texts(), of_record)
+        }
+        _ => {
+            let keys = transforms(V2Table::of(leaf)?.table.get("partitioning"))?;
+            Ok(keys.into_iter().map(|key| key.column).collect())
+        }
     }
 }
 

@@ -42,7 +42,7 @@ const UNREAD_FIELDS: [(&str, &[&str]); 12] = [
     ("AggregateExpression", &["aggregateFunction", "mode", "resultId"]),
     ("AliasIdentifier", &["qualifier"]),
     ("DecimalType", &["precision", "scale"]),
-    ("HadoopFsRelation", &["partitionSchema", "dataSchema", "bucketSpec", "sparkSession"]),
+    ("HadoopFsRelation", &["dataSchema", "bucketSpec", "sparkSession"]),
     ("InsertIntoHadoopFsRelationCommand", &["fileIndex", "outputColumnNames"]),
     ("Join", &["hint"]),
     ("ListQuery", &["nulls"]),
@@ -65,7 +65,7 @@ const UNREAD_FIELDS: [(&str, &[&str]); 12] = [
     ("With", &["nulls"]),
 ];
 
-/// Fields that hold the record of a table that is read. Only its name, storage and provider matter.
+/// Fields that hold the record of a table that is read. Its columns are left out.
 const OUTLINED_TABLES: [&str; 3] =
     ["LogicalRelation.catalogTable", "HiveTableRelation.tableMeta", "View.desc"];
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::functions::{MAKE_EMPTY, Use, argument_of_variable, use_of};
-use super::{Flow, Place, Tracer, Value};
+use super::{Flow, Place, Tracer, Value, paths};
 use crate::analysis::term::{column_path, keeps_value, unwrap};
 use crate::ir::{Expr, ExprId, ExprKind, Literal, SubqueryKind};
 use crate::types::{DataType, MAX_TYPE_DEPTH};
@@ -150,6 +150,9 @@ impl<'a> Evaluation<'a> {
             | ExprKind::AtLeastNonNull(_) => consumed(args).computed().into(),
             ExprKind::Coalesce => self.call("coalesce", args),
             ExprKind::Case => self.choice(expr, args),
+            ExprKind::Call(name) if name == paths::FUNCTION => {
+                self.through(name, &varying, &[&self.tracer.paths_below(self.place.rows).into()])
+            }
             ExprKind::Call(name) if args.is_empty() && !MAKE_EMPTY.contains(&name.as_str()) => {
                 varying
             }

@@ -7,10 +7,11 @@ mod demand;
 mod expression;
 mod flow;
 mod functions;
+mod paths;
 mod stored;
 mod value;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -66,6 +67,8 @@ pub struct Tracer<'a> {
     places: Vec<Place>,
     /// The last read of each dataset, as the next is often a copy.
     reads: RefCell<FxHashMap<*const Dataset, Read>>,
+    /// The marks in the paths of the files below each operator, once a function asks for one.
+    paths: OnceCell<ByOp<Flow>>,
 }
 
 impl<'a> Tracer<'a> {
@@ -75,9 +78,20 @@ impl<'a> Tracer<'a> {
         allowances: &'a Allowances<'a>,
         case: NameCase,
     ) -> Self {
-        let (needed, places, reads) = Default::default();
+        let (needed, places, reads, paths) = Default::default();
         let (traced, has_subqueries) = (ByOp::new(plan), plan.has_subqueries());
-        Self { plan, origins, allowances, case, needed, traced, has_subqueries, places, reads }
+        Self {
+            plan,
+            origins,
+            allowances,
+            case,
+            needed,
+            traced,
+            has_subqueries,
+            places,
+            reads,
+            paths,
+        }
     }
 
     /// The values that any of these ways of making a row gives to each column.
@@ -102,7 +116,9 @@ impl<'a> Tracer<'a> {
         self.run(vec![Task::Enter(op, None)]);
         let names =
             self.plan[op].output.iter().map(|it| self.case.key(&self.plan[*it].column.name));
-        Traced::new(names.zip(self.columns(op)))
+        let mut traced = Traced::new(names.zip(self.columns(op)));
+        traced.paths = self.paths_below(op);
+        traced
     }
 
     /// An operator's inputs are traced before its subqueries, and the left of a join before its right,

@@ -2,9 +2,9 @@
 
 use std::cell::OnceCell;
 
-use super::{Flow, Value};
+use super::{Flow, Value, paths};
 use crate::contract::{self, Field};
-use crate::ir::{Attribute, Dataset};
+use crate::ir::{Attribute, Dataset, Write};
 use crate::location::Location;
 use crate::record::SourceColumn;
 use crate::types::{Column, DataType, NameCase};
@@ -22,16 +22,18 @@ pub struct Traced {
     row: Option<Value>,
     /// Some arrived, or had their columns changed, with no query to show it.
     disturbed: bool,
+    /// The marks of the values that name their folders.
+    pub(super) paths: Flow,
 }
 
 impl Traced {
     pub fn disturbed() -> Self {
-        Self { row: None, disturbed: true }
+        Self { disturbed: true, ..Self::default() }
     }
 
     /// Columns of one name are traced as one.
     pub(super) fn new(columns: impl IntoIterator<Item = (String, Value)>) -> Self {
-        Self { row: Some(Value::of_struct(Flow::default(), columns)), disturbed: false }
+        Self { row: Some(Value::of_struct(Flow::default(), columns)), ..Self::default() }
     }
 
     /// Whether a tag, or a value of unknown origin, reaches any column.
@@ -45,15 +47,19 @@ impl Traced {
         if row.has_fields() { row.stated_field(key).cloned() } else { Some(row.field(key)) }
     }
 
-    /// What a read inherits once these rows are in `target`, which is then their source.
-    pub fn stored_in(&self, target: &Dataset) -> Self {
+    /// What a read inherits once `write` has stored these rows. Its target is then their source.
+    pub fn stored_by(&self, write: &Write, case: NameCase) -> Self {
+        let Write { target, partitioning, .. } = write;
         let marked = self.row.as_ref().filter(|row| row.whole.is_marked());
         let row = marked.map(|row| row.map(&Flow::only_marks).via(|| target.to_string()));
-        Self { row, disturbed: self.disturbed }
+        let keys = || partitioning.iter().map(|key| key.column.as_str());
+        let paths = row.as_ref().map(|row| paths::named_by(row, keys(), case)).unwrap_or_default();
+        Self { row, disturbed: self.disturbed, paths }
     }
 
     pub fn add(&mut self, other: &Self) {
         self.disturbed |= other.disturbed;
+        self.paths = Flow::merge([&self.paths, &other.paths]);
         self.row = match (&self.row, &other.row) {
             (Some(own), Some(theirs)) if own.has_fields() && theirs.has_fields() => {
                 let columns = own.stated_fields().chain(theirs.stated_fields());
@@ -90,6 +96,16 @@ impl Known {
 }
 
 impl Stored<'_> {
+    /// The marks of the values that stand in the paths of its files.
+    pub(super) fn paths(&self, case: NameCase) -> Flow {
+        let of_row = |row: &Value| match self.dataset.unstated.partitioning {
+            true => row.whole.clone(),
+            false => paths::named_by(row, paths::columns(self.dataset), case),
+        };
+        let flows: Vec<Flow> = self.inputs.iter().chain(&self.written.row).map(of_row).collect();
+        Flow::merge(flows.iter().chain([&self.written.paths])).via(&"a folder's name".into())
+    }
+
     /// The values of `wanted`, in a read whose stored columns are `all`.
     pub(super) fn values(
         self,
@@ -98,6 +114,8 @@ impl Stored<'_> {
         case: NameCase,
     ) -> Vec<Value> {
         let dataset = self.dataset.to_string();
+        let has_hidden = wanted.iter().any(|it| it.hidden);
+        let paths = if has_hidden { self.paths(case) } else { Flow::default() };
         let declared = self.inputs.into_iter().map(|value| Known::new(value, false));
         let is_query = |place: &Location| matches!(place, Location::Jdbc(it) if it.is_query());
         let unexplained = match (self.written.disturbed, self.dataset.places.iter().any(is_query)) {
@@ -113,9 +131,11 @@ impl Stored<'_> {
         let is_nameless = NAMELESS_FORMATS.iter().any(|format| self.dataset.has_format(format));
         let reader = Reader { dataset, is_nameless, case };
         let value = |Attribute { column, hidden, .. }: &Attribute| {
-            // A column that the engine supplies, such as the name of a row's file, has no tags.
-            let known = if *hidden { &[] } else { known.as_slice() };
-            let value = reader.field(column, all, "", known);
+            if *hidden {
+                let known = Known::new(paths::in_hidden_column(&column.name, &paths), false);
+                return reader.column(column, "", &[known]);
+            }
+            let value = reader.field(column, all, "", &known);
             match column.name == RAW_RECORD {
                 true => {
                     Flow::merge(known.iter().map(|it| &it.value.whole).chain([&value.whole])).into()

@@ -16,7 +16,7 @@ mod rewritten;
 mod row_changes;
 mod safe;
 mod save;
-mod shape;
+pub(super) mod shape;
 mod streams;
 mod v2_writes;
 

@@ -223,7 +223,7 @@ pub(super) fn keys(columns: Vec<String>) -> Vec<PartitionKey> {
 }
 
 /// A table partitioned by `days(ts)` is partitioned by `ts`.
-pub(super) fn transforms(partitioning: Field<'_>) -> Result<Vec<PartitionKey>> {
+pub(in crate::spark) fn transforms(partitioning: Field<'_>) -> Result<Vec<PartitionKey>> {
     let mut keys = Vec::new();
     for transform in partitioning.nodes()? {
         let name = transform.get("name").text()?;

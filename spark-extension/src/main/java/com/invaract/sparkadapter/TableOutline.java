@@ -37,5 +37,8 @@ final class TableOutline {
     fields.put("identifier", target -> ((TableOutline) target).table.identifier());
     fields.put("storage", target -> ((TableOutline) target).table.storage());
     fields.put("provider", target -> ((TableOutline) target).table.provider());
+    fields.put(
+        "partitionColumnNames",
+        target -> Reflect.get(((TableOutline) target).table, "partitionColumnNames"));
   }
 }
