@@ -11,8 +11,9 @@ use crate::ir::{ColumnId, Dataset};
 use crate::location::Location;
 use crate::verdict::Findings;
 
-/// How many places, and how many streams, are remembered. Beyond it the older half is forgotten.
-const CAPACITY: usize = 100_000;
+/// How many places and streams are remembered in full. Beyond it, the older half keep only what could
+/// refuse a later write.
+pub const CAPACITY: usize = 100_000;
 
 /// Where some rows came from.
 #[derive(Debug, Clone, Default)]
@@ -80,6 +81,13 @@ impl Contents {
         (self.non_null, self.values) = Default::default();
         self.course.passed.clear();
     }
+
+    /// Whether a write that reads them could pass once they were forgotten, and not before.
+    fn could_refuse(&self) -> bool {
+        self.lineage.is_inherited()
+            || !self.provenance.findings.violations.is_empty()
+            || !self.course.products.is_empty()
+    }
 }
 
 /// The change that a passed statement makes to the history.
@@ -117,6 +125,8 @@ pub struct History {
     depths: BTreeSet<usize>,
     streams: HashMap<Vec<ColumnId>, (u64, Contents)>,
     clock: u64,
+    /// How many old entries had to stay when the history was last thinned.
+    spared: usize,
 }
 
 impl History {
@@ -184,17 +194,33 @@ impl History {
                 self.streams.insert(columns, (self.clock, contents));
             }
         }
-        if self.places.len().max(self.streams.len()) > CAPACITY {
-            let mut ages: Vec<u64> = self
-                .places
-                .values()
-                .map(|it| it.0)
-                .chain(self.streams.values().map(|it| it.0))
-                .collect();
-            let middle = ages.len() / 2;
-            let median = *ages.select_nth_unstable(middle).1;
-            self.places.retain(|_, (age, _)| *age >= median);
-            self.streams.retain(|_, (age, _)| *age >= median);
+        if self.places.len() + self.streams.len() > CAPACITY + self.spared {
+            self.thin();
+        }
+    }
+
+    /// Forgetting may cost a later write its proofs, but never lets one pass.
+    fn thin(&mut self) {
+        let ages = self.places.values().map(|it| it.0).chain(self.streams.values().map(|it| it.0));
+        let mut ages: Vec<u64> = ages.collect();
+        let old = ages.len() - CAPACITY / 2;
+        let recent = *ages.select_nth_unstable(old).1;
+        // The proofs of a folder hold for a read of it only as far as those of its parts do.
+        let needless = self.places.iter().filter(|(place, (age, state))| {
+            *age < recent
+                && !matches!(state, State::Filled(contents) if contents.could_refuse())
+                && self.above(place).all(|(_, (age, _))| *age < recent)
+        });
+        for place in needless.map(|(place, _)| place.clone()).collect::<Vec<_>>() {
+            self.places.remove(&place);
+        }
+        self.streams.retain(|_, (age, contents)| *age >= recent || contents.could_refuse());
+        self.spared = self.streams.values().filter(|(age, _)| *age < recent).count();
+        for (_, state) in self.places.values_mut().filter(|(age, _)| *age < recent) {
+            self.spared += 1;
+            if let State::Filled(contents) = state {
+                Arc::make_mut(contents).forget_proofs();
+            }
         }
     }
 
@@ -235,15 +261,16 @@ impl History {
         if self.places.is_empty() {
             return Vec::new();
         }
-        let mut related = Vec::new();
-        if let Location::Path(path) = place {
+        let above = self.above(place).map(|(place, (_, state))| (place, state));
+        above.chain(self.at_or_below(place)).collect()
+    }
+
+    fn above(&self, place: &Location) -> impl Iterator<Item = (&Location, &(u64, State))> {
+        let folders = place.as_path().into_iter().flat_map(|path| {
             let depths = self.depths.range(..path.segments().len()).rev();
-            let above = depths.map(|depth| Location::Path(path.cut_to(*depth)));
-            let above = above.filter_map(|folder| self.places.get_key_value(&folder));
-            related.extend(above.map(|(place, (_, state))| (place, state)));
-        }
-        related.extend(self.at_or_below(place));
-        related
+            depths.map(|depth| Location::Path(path.cut_to(*depth)))
+        });
+        folders.filter_map(|folder| self.places.get_key_value(&folder))
     }
 
     fn at_or_below(&self, place: &Location) -> impl Iterator<Item = (&Location, &State)> {

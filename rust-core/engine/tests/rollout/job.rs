@@ -109,12 +109,14 @@ impl Sql {
             Vec::new(),
             Rc::new([attribute]),
         );
+        let value = self.plan.add_expr(Expr::new(ExprKind::Column(attribute), Vec::new()));
+        let values = vec![(column.name.clone(), value)];
         self.actions.push(Action::Write(Box::new(Write {
             target: at(to),
             operation: Operation::Overwrite(Extent::Everything),
             columns: vec![column],
             partitioning: Vec::new(),
-            rows: Vec::new(),
+            rows: vec![Rows { input: query, values }],
             query,
             renamed: Vec::new(),
             row_checks: Default::default(),

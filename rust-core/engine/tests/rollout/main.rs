@@ -5,6 +5,7 @@
 mod drafts;
 mod folders;
 mod job;
+mod long_jobs;
 mod replays;
 mod servers;
 mod waivers;

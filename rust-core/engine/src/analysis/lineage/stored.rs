@@ -41,6 +41,11 @@ impl Traced {
         self.row.as_ref().is_some_and(|row| row.whole.is_marked())
     }
 
+    /// Whether a read of them is traced otherwise than a read of rows that this job never saw.
+    pub fn is_inherited(&self) -> bool {
+        self.disturbed || self.is_marked()
+    }
+
     /// `None` if no row has a value for it.
     pub fn column(&self, key: &str) -> Option<Value> {
         let row = self.row.as_ref()?;

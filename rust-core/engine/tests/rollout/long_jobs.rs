@@ -1,0 +1,80 @@
+//! A job that writes more places than the gate remembers in full.
+
+use invaract_engine::analysis::lineage::Traced;
+use invaract_engine::history::{CAPACITY, Contents, Effect, History, Product};
+use invaract_engine::ir::Dataset;
+use invaract_engine::location::{Location, PathName};
+
+use crate::job::{Sql, copy, open};
+
+const CONTRACT: &str = "
+id: c
+version: 1.0
+inputs:
+  - {name: people, location: /people, schema: {fields: [{name: id, type: long, sensitivityTags: [pii]}]}}
+outputs: [{name: out, location: /out, derivedFrom: []}]
+rules: [{type: forbid_sensitive_flow, tags: [pii]}]
+";
+
+fn place(path: &str) -> Location {
+    Location::Path(PathName::local_root().resolve(path))
+}
+
+fn write(history: &mut History, path: &str, contents: Contents) {
+    let target = Dataset::at(place(path));
+    history.apply(Effect::Wrote { target, contents, replaces_all: true });
+}
+
+#[test]
+fn a_staged_tag_outlasts_any_number_of_other_writes() {
+    let gate = open(&["contract=c.yaml", "scratch=/tmp"], &[("c.yaml", CONTRACT)]).unwrap();
+    assert!(copy("/people", "/tmp/tagged").run(&gate).is_empty());
+    assert!(copy("/other", "/tmp/plain").run(&gate).is_empty());
+    assert_eq!(copy("/tmp/tagged", "/out").run(&gate), ["RULE_SENSITIVE_FLOW_VIOLATION"]);
+
+    for batch in 0..=CAPACITY / 10 {
+        let add = |sql: Sql, at| sql.and("/other", "id", &format!("/tmp/{batch}/{at}"));
+        assert!((0..10).fold(Sql::default(), add).run(&gate).is_empty());
+    }
+
+    assert_eq!(copy("/tmp/tagged", "/out").run(&gate), ["RULE_SENSITIVE_FLOW_VIOLATION"]);
+    assert_eq!(copy("/tmp/plain", "/out").run(&gate), [""; 0]);
+}
+
+#[test]
+fn only_places_that_can_refuse_nothing_are_forgotten() {
+    let mut history = History::default();
+    let mut crossed = Contents::default();
+    crossed.course.products.insert(Product::Hidden("an RDD".into()));
+    write(&mut history, "/plain", Contents::default());
+    write(&mut history, "/crossed", crossed);
+    write(
+        &mut history,
+        "/loaded",
+        Contents { lineage: Traced::disturbed(), ..Contents::default() },
+    );
+
+    (0..CAPACITY).for_each(|at| write(&mut history, &format!("/n/{at}"), Contents::default()));
+
+    let known = ["/plain", "/crossed", "/loaded", "/n/0", "/n/99999"]
+        .map(|path| history.contents(&[place(path)]).is_some());
+    assert_eq!(known, [false, true, true, false, true]);
+}
+
+#[test]
+fn a_folder_gains_no_proof_when_a_part_of_it_grows_old() {
+    let mut history = History::default();
+    let mut filtered = Contents::default();
+    filtered.course.passed.insert(("filter", vec!["day".into()]));
+    write(&mut history, "/folder", filtered.clone());
+    write(&mut history, "/folder/part", Contents::default());
+
+    for at in 0..CAPACITY {
+        write(&mut history, &format!("/n/{at}"), Contents::default());
+        let (target, contents) = (Dataset::at(place("/folder")), filtered.clone());
+        history.apply(Effect::Wrote { target, contents, replaces_all: false });
+    }
+
+    let passed = |path| history.contents(&[place(path)]).unwrap().course.passed.len();
+    assert_eq!((passed("/folder"), passed("/folder/other")), (0, 1));
+}
