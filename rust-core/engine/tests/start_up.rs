@@ -20,6 +20,7 @@ fn open(settings: &[&str]) -> Result<Gate, Refusal> {
             "broken.yaml",
             text(&format!("{HEAD}    location: /out\n    saveMod: append\n    format: parqet\n")),
         ),
+        ("many.yaml", text(&format!("{HEAD}    location: /out\n{}", "  - 1\n".repeat(25)))),
         ("ref.yaml", text(&format!("{HEAD}    location: ref://orders\n"))),
         ("map", text("orders=s3://lake/orders")),
         ("other-map", text("order=s3://lake/orders")),
@@ -152,4 +153,14 @@ fn the_map_has_the_syntax_of_java_properties() {
     let lines: Vec<&str> =
         problems.iter().map(|it| it.message.split(": ").next().unwrap()).collect();
     assert_eq!(lines, ["map:2", "map:3", "map:4", "map:5"]);
+}
+
+#[test]
+fn a_refusal_shows_the_first_of_many_mistakes_and_counts_the_rest() {
+    let Refusal { message, result } = open(&["contract=many.yaml"]).err().unwrap();
+
+    assert_eq!(result.findings.violations.len(), 25);
+    assert_eq!(message.matches("fix: ").count(), 10, "{message}");
+    assert_eq!(message.matches("--> many.yaml").count(), 10, "{message}");
+    assert!(message.contains("(25 violations)") && message.contains("... and 15 more"));
 }

@@ -176,10 +176,12 @@ impl<'a> Opening<'a> {
             Some(name) => ServerChoice::Named(name),
         };
         let bytes = self.bytes("contract", file)?;
-        let reading = contract::read_on(server, &location::redact(file), bytes, self.setup.env);
+        let mut reading = contract::read_on(server, &location::redact(file), bytes, self.setup.env);
         let fix = "Correct the contract; `invaract lint` checks it without a cluster.";
         self.problems.extend(errors(&reading.diagnostics, fix));
         if reading.contract.is_none() {
+            reading.diagnostics.retain(|it| it.severity == Severity::Error);
+            reading.diagnostics.truncate(render::MOST_MISTAKES);
             self.snippets += &reading.render(false);
         }
         reading.contract

@@ -16,6 +16,9 @@ use crate::settings::Settings;
 use crate::verdict::{Findings, Refusal, VerificationResult, Violation};
 use crate::waiver;
 
+/// How many mistakes the text of a refused start shows. Its result has them all.
+pub const MOST_MISTAKES: usize = 10;
+
 /// `None` if no contract objects.
 pub fn refusal(verdict: &Verdict<'_>, settings: &Settings) -> Option<Refusal> {
     let fails = |part: &&Part<'_>| !part.judgement.findings.violations.is_empty();
@@ -100,7 +103,9 @@ pub fn startup_refusal(
         "Contract violation: the job cannot start{under} {}",
         tally(contract, &violations)
     )];
-    lines.extend(violations.iter().flat_map(|violation| describe(violation, file)));
+    let (shown, rest) = violations.split_at(violations.len().min(MOST_MISTAKES));
+    lines.extend(shown.iter().flat_map(|violation| describe(violation, file)));
+    lines.extend((!rest.is_empty()).then(|| format!("... and {} more", rest.len())));
     let message = format!("{}\n\n{snippets}", join(&lines)).trim_end().to_owned();
     Refusal {
         message,
