@@ -26,10 +26,14 @@ pub struct Unit {
     pub inputs: Vec<usize>,
 }
 
+pub fn is_too_large(pipeline: &Pipeline) -> bool {
+    pipeline.steps.len() > MOST_STEPS
+}
+
 /// Every unit comes after its inputs.
 pub fn units(pipeline: &Pipeline, sdk: &Sdk, base: &PathName) -> Extracted<Vec<Unit>> {
-    if pipeline.steps.len() > MOST_STEPS {
-        return Err(format!("it is over the limit of {MOST_STEPS} steps, and has to be split"));
+    if is_too_large(pipeline) {
+        return Err(format!("it is over the limit of {MOST_STEPS} steps"));
     }
     let parents: BTreeSet<usize> = pipeline.steps.iter().filter_map(|step| step.parent).collect();
     let mut units: Vec<Unit> = Vec::new();

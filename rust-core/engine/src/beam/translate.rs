@@ -75,6 +75,7 @@ pub fn pipeline(
             subject: "this pipeline".to_owned(),
             reason,
             names: Vec::new(),
+            is_too_large: graph::is_too_large(pipeline),
         })),
     }
     translator.out.actions.push(Action::EndOfJob);
@@ -210,6 +211,7 @@ impl Translator<'_> {
                 names.last().map_or("it", String::as_str)
             ),
             names,
+            is_too_large: false,
         }));
     }
 

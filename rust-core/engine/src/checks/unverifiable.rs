@@ -9,7 +9,7 @@ use crate::verdict::Violation;
 use crate::violation_type::ViolationType;
 
 pub fn check_command(cx: &Context<'_>, command: &Unverifiable, out: &mut Judgement) {
-    let Unverifiable { subject, reason, names } = command;
+    let Unverifiable { subject, reason, names, is_too_large } = command;
     if names.iter().any(|name| {
         cx.settings.allow_commands.iter().any(|allowed| allowed.eq_ignore_ascii_case(name))
     }) {
@@ -20,6 +20,10 @@ pub fn check_command(cx: &Context<'_>, command: &Unverifiable, out: &mut Judgeme
         Some(name) => format!(
             "Use an ordinary write. If it is safe, the platform can add {name} to the `allowCommands` setting."
         ),
+        None if *is_too_large => {
+            "Split it into smaller ones that pass their rows on through storage. No setting raises the limit."
+                .to_owned()
+        }
         None => "Use an ordinary write, to a destination that is fixed when the statement starts."
             .to_owned(),
     };

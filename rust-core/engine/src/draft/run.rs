@@ -101,7 +101,7 @@ impl Step<'_> {
                 let columns = self.plan[*query].output.iter().map(|it| self.plan[*it].id).collect();
                 self.effects.push(Effect::StartedStream { columns, contents });
             }
-            Action::Unverifiable(Unverifiable { subject, reason, names }) => {
+            Action::Unverifiable(Unverifiable { subject, reason, names, .. }) => {
                 let allowed = &self.run.settings.allow_commands;
                 let is_allowed =
                     names.iter().any(|name| allowed.iter().any(|it| it.eq_ignore_ascii_case(name)));

@@ -339,6 +339,9 @@ pub struct Unverifiable {
     pub reason: String,
     /// The names by which `allowCommands` can vouch for it, the fullest first.
     pub names: Vec<String>,
+    /// Its only fault is its size.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_too_large: bool,
 }
 
 /// A step of a pipeline that may write, and is not a write that can be placed.

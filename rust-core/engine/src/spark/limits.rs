@@ -24,6 +24,12 @@ pub(super) fn type_too_large() -> Unreadable {
     beyond(&format!("{MOST_TYPE_PARTS} fields in one type"))
 }
 
+const OVER: &str = "it is over the limit of";
+
 fn beyond(limit: &str) -> Unreadable {
-    Unreadable(format!("it is over the limit of {limit}, and has to be split into smaller writes"))
+    Unreadable(format!("{OVER} {limit}"))
+}
+
+pub(super) fn is_exceeded(Unreadable(reason): &Unreadable) -> bool {
+    reason.starts_with(OVER)
 }

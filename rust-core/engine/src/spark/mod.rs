@@ -121,11 +121,8 @@ pub fn check(gate: &Gate, request: &Check, packed: &[u8], now_ms: u64) -> Answer
     }
     let Statement { mut translator, mut actions, scope, undo, provisional, marks, clauses, .. } =
         statement;
-    if let Some(reason) = oracle
-        .failure()
-        .or(read.err().map(|Unreadable(reason)| format!("its plan cannot be read, as {reason}")))
-    {
-        actions = unverifiable(reason);
+    if let Some(instead) = oracle.failure().map(unverifiable).or(read.err().map(unreadable)) {
+        actions = instead;
         // What was read of it bears on nothing, and would go into the report however large it is.
         translator.plan = Plan::default();
     }
@@ -154,6 +151,17 @@ pub fn check(gate: &Gate, request: &Check, packed: &[u8], now_ms: u64) -> Answer
 }
 
 fn unverifiable(reason: String) -> Vec<Action> {
+    refused(reason, false)
+}
+
+fn unreadable(cause: Unreadable) -> Vec<Action> {
+    match limits::is_exceeded(&cause) {
+        true => refused(cause.0, true),
+        false => unverifiable(format!("its plan cannot be read, as {cause}")),
+    }
+}
+
+fn refused(reason: String, is_too_large: bool) -> Vec<Action> {
     let subject = "this statement".to_owned();
-    vec![Action::Unverifiable(Unverifiable { subject, reason, names: Vec::new() })]
+    vec![Action::Unverifiable(Unverifiable { subject, reason, names: Vec::new(), is_too_large })]
 }

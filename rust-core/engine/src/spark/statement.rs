@@ -170,6 +170,7 @@ impl<'a> Statement<'a> {
             subject: subject.to_owned(),
             reason: reason.to_owned(),
             names,
+            is_too_large: false,
         }));
     }
 }

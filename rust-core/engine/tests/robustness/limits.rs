@@ -16,6 +16,7 @@ fn check(engine: &str, request: Value) -> Value {
 fn assert_refused(answer: &Value, words: &str) {
     let message = message(answer);
     assert!(message.contains("UNVERIFIABLE_WRITE") && message.contains(words), "{message}");
+    assert_eq!(message.contains("fix: Split it"), words.starts_with("over the limit"), "{message}");
 }
 
 #[test]

@@ -80,7 +80,12 @@ pub fn copy(from: &str, to: &str) -> Sql {
 pub fn command(class: &str) -> Sql {
     let (subject, reason, names) = (class.into(), "it is unknown".into(), vec![class.into()]);
     Sql {
-        actions: vec![Action::Unverifiable(Unverifiable { subject, reason, names })],
+        actions: vec![Action::Unverifiable(Unverifiable {
+            subject,
+            reason,
+            names,
+            is_too_large: false,
+        })],
         ..Sql::default()
     }
 }
