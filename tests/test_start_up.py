@@ -33,7 +33,7 @@ def test_a_bad_setting_or_contract(launcher, java_job, version, conf, cause):
 @pytest.mark.parametrize(
     ("version", "switch", "library", "cause"),
     [
-        (SPARK_3, EXTENSION, b"not a library", "cannot be loaded: it would not load from"),
+        (SPARK_3, EXTENSION, b"not a library", "/var/tmp, /dev/shm (java.lang.Unsatisfied"),
         (SPARK_4, PLUGIN, None, "cannot be loaded: the jar has no build for"),
     ],
 )

@@ -129,8 +129,9 @@ def test_the_wheel_for_another_platform_names_this_one(tmp_path):
 
     refused = run(tmp_path, *job, "new", *options)
 
-    system = "linux" if sys.platform == "linux" else "macos"
-    assert f"the package has no build for {system}-" in refused.stderr
+    own, held = ("linux", "macos-aarch64") if sys.platform == "linux" else ("macos", "linux-x86_64")
+    assert f"the package has no build for {own}-" in refused.stderr
+    assert f", only for {held}" in refused.stderr
     assert refused.returncode == 1 and not (tmp_path / "out").exists()
 
 

@@ -39,7 +39,10 @@ def _bundled() -> Path:
     host = platforms.host()
     library = _PACKAGE / platforms.library(host)
     if not library.exists():
-        raise _cannot_load(f"the package has no build for {host}")
+        held = ", ".join(
+            sorted(core.parent.name for core in _PACKAGE.glob("native/*/libinvaract.*"))
+        )
+        raise _cannot_load(f"the package has no build for {host}" + (held and f", only for {held}"))
     return library
 
 
@@ -88,8 +91,8 @@ def _load(path: str) -> _Library:
 def _cannot_load(cause: str) -> ContractViolation:
     return own_refusal(
         f"Invaract's native library cannot be loaded: {cause}",
-        "A release runs on Linux with glibc 2.17 or later and on macOS, on x86_64 and aarch64."
-        f" Install the wheel for this platform or build one, or set {PATH_VARIABLE} to a"
+        "A release runs on Linux with glibc 2.17 or later and on macOS 11 or later, on x86_64 and"
+        f" aarch64. Install the wheel for this platform or build one, or set {PATH_VARIABLE} to a"
         " libinvaract of the same version as the package.",
     )
 

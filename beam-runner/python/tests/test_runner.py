@@ -293,7 +293,7 @@ def test_an_unsupported_platform_is_named(gated, monkeypatch):
     [violation] = gated.refusal(good).violations
 
     assert violation.type == "UNVERIFIABLE_WRITE"
-    assert violation.message.endswith("the package has no build for windows-x86_64")
+    assert "the package has no build for windows-x86_64" in violation.message
     assert violation.remediation.startswith("A release runs on Linux with glibc")
 
 

@@ -17,8 +17,8 @@ final class NativeCore {
     if (FAILURE != null) {
       throw ContractViolationException.unverifiable(
           "Invaract's native library cannot be loaded: " + FAILURE,
-          "A release runs on Linux with glibc 2.17 or later and on macOS, on x86_64 and aarch64."
-              + " Use its jar or one built for this platform, or set "
+          "A release runs on Linux with glibc 2.17 or later and on macOS 11 or later, on x86_64 and"
+              + " aarch64. Use its jar or one built for this platform, or set "
               + NativeLoader.PATH_VARIABLE
               + " (or -D"
               + NativeLoader.PATH_PROPERTY

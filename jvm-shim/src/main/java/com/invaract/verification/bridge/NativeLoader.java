@@ -8,9 +8,11 @@ import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 
 /** Loads the core's shared library, from a path that the user names or out of the jar. */
@@ -50,15 +52,21 @@ final class NativeLoader {
     try (InputStream in = resource(platform + "/" + name, "the jar has no build for " + platform)) {
       library = in.readAllBytes();
     }
-    List<String> failures = new ArrayList<>();
+    Map<String, List<String>> foldersByCause = new LinkedHashMap<>();
     for (String parent : foldersToTry()) {
       try {
         loadCopy(library, Path.of(parent), name);
         return;
       } catch (IOException | InvalidPathException | UnsatisfiedLinkError e) {
-        failures.add("from " + parent + " (" + e + ")");
+        // The copy's own path differs each time, and says nothing more than its folder does.
+        String cause = e.toString().replaceAll("/\\S*invaract-\\d+/", "");
+        foldersByCause.computeIfAbsent(cause, it -> new ArrayList<>()).add(parent);
       }
     }
+    List<String> failures = new ArrayList<>();
+    foldersByCause.forEach(
+        (cause, folders) ->
+            failures.add("from " + String.join(", ", folders) + " (" + cause + ")"));
     throw new IOException("it would not load " + String.join(", nor ", failures));
   }
 
