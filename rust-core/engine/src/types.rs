@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 /// How deep a type may nest. Code recurses on types, so whoever builds one keeps within this.
@@ -47,7 +48,8 @@ pub enum DataType {
 /// A column of a dataset, or a field of a struct.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Column {
-    pub name: String,
+    /// A plan has hundreds of these, and most fit with no allocation.
+    pub name: CompactString,
     pub data_type: DataType,
     pub nullable: bool,
 }

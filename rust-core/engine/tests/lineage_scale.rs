@@ -79,7 +79,8 @@ impl Query {
 }
 
 fn attribute(plan: &mut Plan, id: u64) -> AttrId {
-    let column = Column { name: format!("c{id}"), data_type: DataType::String, nullable: true };
+    let column =
+        Column { name: format!("c{id}").into(), data_type: DataType::String, nullable: true };
     plan.add_attribute(Attribute { id: ColumnId(id), column, hidden: false })
 }
 

@@ -19,7 +19,7 @@ fn fields(data_type: &DataType, constraint: &str) -> Vec<Field> {
 }
 
 fn column(data_type: DataType) -> Column {
-    Column { name: "v".to_owned(), data_type, nullable: true }
+    Column { name: "v".into(), data_type, nullable: true }
 }
 
 #[test]

@@ -32,7 +32,7 @@ pub fn with_own_target(plan: &Plan, write: &Write) -> Vec<AntiJoin> {
         if is_target(op) {
             reads_target.insert(id);
             names.extend(
-                op.output.iter().map(|attr| (plan[*attr].id, plan[*attr].column.name.clone())),
+                op.output.iter().map(|attr| (plan[*attr].id, plan[*attr].column.name.to_string())),
             );
         }
         if let OpKind::Filter(condition) = op.kind {

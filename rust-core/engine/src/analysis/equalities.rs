@@ -118,7 +118,7 @@ impl Finder<'_> {
     fn equal(&self, a: ExprId, b: ExprId) -> BTreeSet<Fact> {
         let fields = |expr| {
             let inner = &self.plan[unwrap(self.plan, expr, renames_fields)];
-            matches!(inner.kind, ExprKind::Struct(_)).then(|| inner.args.clone())
+            matches!(inner.kind, ExprKind::Struct(_)).then(|| inner.args.to_vec())
         };
         let (left, right) = fields(a).zip(fields(b)).unwrap_or((vec![a], vec![b]));
         let pairs = left.into_iter().zip(right).flat_map(|(a, b)| [(a, b), (b, a)]);

@@ -117,7 +117,7 @@ pub fn column_path(
         match &plan[expr].kind {
             ExprKind::Field { name, .. } => names.insert(0, name.clone()),
             ExprKind::Column(attr) | ExprKind::OuterColumn(attr) => {
-                names.insert(0, plan[*attr].column.name.clone());
+                names.insert(0, plan[*attr].column.name.to_string());
                 return Some((plan[*attr].id, names));
             }
             _ => break,

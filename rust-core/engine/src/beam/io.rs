@@ -137,7 +137,11 @@ pub fn jdbc_statement(
         .ok_or("its SQL is not one INSERT, UPSERT, REPLACE or MERGE into a named table")?;
     let columns = columns.zip(bound).filter(|(names, fields)| names.len() == fields.len()).map(
         |(names, fields)| {
-            names.into_iter().zip(fields).map(|(name, field)| Column { name, ..field }).collect()
+            names
+                .into_iter()
+                .zip(fields)
+                .map(|(name, field)| Column { name: name.into(), ..field })
+                .collect()
         },
     );
     Ok(Endpoint {

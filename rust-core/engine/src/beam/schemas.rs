@@ -77,7 +77,7 @@ impl<'a> Avro<'a> {
                     let (data_type, nullable) =
                         self.read(field.get("type").unwrap_or(&Value::Null), depth);
                     Column {
-                        name: text(field, "name").unwrap_or_default().to_owned(),
+                        name: text(field, "name").unwrap_or_default().into(),
                         data_type,
                         nullable,
                     }
@@ -138,7 +138,7 @@ fn bigquery_columns(parent: &Value) -> Vec<Column> {
         };
         let mode = word("mode");
         Column {
-            name: text(field, "name").unwrap_or_default().to_owned(),
+            name: text(field, "name").unwrap_or_default().into(),
             nullable: mode != "REQUIRED" && mode != "REPEATED",
             data_type: if mode == "REPEATED" {
                 DataType::Array(Arc::new(data_type))

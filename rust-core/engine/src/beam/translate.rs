@@ -157,7 +157,7 @@ impl Translator<'_> {
         let kind = OpKind::Unknown { name: step.name.clone(), expressions: Vec::new() };
         let query = plan.add_op(kind, inputs, output.clone());
         let value = |(column, attr): (&Column, &AttrId)| {
-            (column.name.clone(), plan.add_expr(Expr::new(ExprKind::Column(*attr), Vec::new())))
+            (column.name.to_string(), plan.add_expr(Expr::new(ExprKind::Column(*attr), Vec::new())))
         };
         let values = columns.iter().zip(output.iter()).map(value).collect();
         let key = |column: &String| PartitionKey { column: column.clone(), bucket: false };

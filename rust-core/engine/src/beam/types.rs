@@ -8,7 +8,7 @@ use crate::types::{Column, DataType};
 /// The JSON parser limits how deep a request nests, and so how deep this recurses.
 pub fn columns(fields: &[Field]) -> Vec<Column> {
     let column = |field: &Field| Column {
-        name: field.name.clone(),
+        name: field.name.as_str().into(),
         data_type: data_type(&field.field_type),
         nullable: field.nullable,
     };

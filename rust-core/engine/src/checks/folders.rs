@@ -15,7 +15,7 @@ pub fn folder_columns(columns: &[&Column], found: &Match<'_>, case: NameCase) ->
             let declared = field.and_then(|field| field.type_spec.type_of_folder_value(value));
             let nullable = crate::location::is_null_folder(value);
             added.push(Column {
-                name: key.to_owned(),
+                name: key.into(),
                 data_type: declared.unwrap_or(DataType::String),
                 nullable,
             });

@@ -21,7 +21,7 @@ pub fn entries(cx: &Context<'_>, write: &Write, traced: &Traced) -> Vec<Lineage>
     let entry = |column: &Column| {
         let flow = traced.column(&cx.case.key(&column.name))?.whole;
         Some(Lineage {
-            output: column.name.clone(),
+            output: column.name.to_string(),
             derivation: flow.derivation(),
             sources: flow.sources(),
             sensitivity_tags: flow.tags(),

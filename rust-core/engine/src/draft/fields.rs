@@ -61,7 +61,7 @@ impl Fields {
             };
             Field {
                 key,
-                name: column.name.clone(),
+                name: column.name.to_string(),
                 position,
                 types: spellings(&column.data_type).into_iter().filter(fits).collect(),
                 is_required: true,

@@ -1,15 +1,19 @@
 //! Expressions.
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::{AttrId, ExprId, OpId};
 use crate::types::DataType;
 
+/// Nearly every expression has two at most.
+pub type Args = SmallVec<[ExprId; 2]>;
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Expr {
     pub kind: ExprKind,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub args: Vec<ExprId>,
+    #[serde(default, skip_serializing_if = "Args::is_empty")]
+    pub args: Args,
     #[serde(default, skip_serializing_if = "is_default")]
     pub nulls: Nulls,
     /// A null argument always makes the result null.
@@ -43,7 +47,7 @@ impl Expr {
     pub fn new(kind: ExprKind, args: Vec<ExprId>) -> Self {
         Self {
             kind,
-            args,
+            args: args.into(),
             nulls: Nulls::Possible,
             strict: false,
             computation: Computation::default(),

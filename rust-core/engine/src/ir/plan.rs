@@ -185,7 +185,8 @@ pub struct Plan {
 impl Plan {
     /// An empty plan with room for what a description of this many objects usually holds.
     pub fn with_room(objects: usize) -> Self {
-        let (exprs, attributes) = (Vec::with_capacity(objects), Vec::with_capacity(objects / 2));
+        let (exprs, attributes) =
+            (Vec::with_capacity(objects), Vec::with_capacity(objects * 2 / 3));
         Self { ops: Vec::with_capacity(objects / 8), exprs, attributes, ..Self::default() }
     }
 
@@ -234,7 +235,7 @@ impl Plan {
             .collect();
         for Attribute { id, column, .. } in &mut plan.attributes {
             if !stored.contains(column.name.as_str()) {
-                column.name = format!("column {}", id.0);
+                column.name = format!("column {}", id.0).into();
             }
         }
         Cow::Owned(plan)

@@ -109,7 +109,7 @@ pub struct WrittenColumn {
 impl From<&Column> for WrittenColumn {
     fn from(column: &Column) -> Self {
         let data_type = column.data_type.to_string();
-        Self { name: column.name.clone(), data_type, nullable: column.nullable }
+        Self { name: column.name.to_string(), data_type, nullable: column.nullable }
     }
 }
 

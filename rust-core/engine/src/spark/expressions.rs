@@ -23,7 +23,7 @@ impl<'a> Translator<'a> {
         };
         let mut expr = Expr {
             kind: ExprKind::Checked,
-            args: self.exprs_of(&children)?,
+            args: self.args_of(&children)?,
             nulls,
             strict: node.get("nullIntolerant").is_true(),
             computation: self.computation(node, &children),
@@ -58,7 +58,7 @@ impl<'a> Translator<'a> {
             },
             "GetStructField" => {
                 let field = self.types.column(node.get("field").node()?)?;
-                ExprKind::Field { name: field.name, nullable: field.nullable }
+                ExprKind::Field { name: field.name.into(), nullable: field.nullable }
             }
             "GetArrayStructFields" => self.field_of_each(node, &mut expr)?,
             "CreateNamedStruct" => {
@@ -171,7 +171,7 @@ impl<'a> Translator<'a> {
         let mut add = |kind, args| self.plan.add_expr(Expr::new(kind, args));
         let element = ExprKind::LambdaVariable { name: "it".to_owned(), id: u64::MAX };
         let element = add(element, Vec::new());
-        let field = add(ExprKind::Field { name, nullable: true }, vec![element]);
+        let field = add(ExprKind::Field { name: name.into(), nullable: true }, vec![element]);
         expr.args.push(add(ExprKind::Lambda, vec![field, element]));
         Ok(ExprKind::Call("transform".to_owned()))
     }
@@ -180,7 +180,9 @@ impl<'a> Translator<'a> {
     fn named_struct(&self, expr: &mut Expr) -> Option<ExprKind> {
         let pairs =
             expr.args.as_chunks::<2>().0.iter().map(|[name, value]| match &self.plan[*name].kind {
-                ExprKind::Literal(Literal::Text(name)) => Some((without_keys(name), *value)),
+                ExprKind::Literal(Literal::Text(name)) => {
+                    Some((without_keys(name).into_string(), *value))
+                }
                 _ => None,
             });
         let (names, values) = pairs.collect::<Option<_>>()?;
@@ -197,7 +199,7 @@ impl<'a> Translator<'a> {
         let (function, filter) = children
             .split_first()
             .ok_or_else(|| Unreadable("an aggregate has no function".to_owned()))?;
-        expr.args = self.exprs_of(&[function.children()?.as_slice(), filter].concat())?;
+        expr.args = self.args_of(&[function.children()?.as_slice(), filter].concat())?;
         // A sum has ten digits more than its values, and an average six more than it shows.
         let mut cannot_overflow = |hidden_digits| match (
             evaluation_mode(*function),
@@ -230,7 +232,7 @@ impl<'a> Translator<'a> {
         };
         let mut keys = spec.children()?;
         let bounds = keys.pop().map(Node::children).transpose()?.unwrap_or_default();
-        expr.args = self.exprs_of(&[&[*function], keys.as_slice()].concat())?;
+        expr.args = self.args_of(&[&[*function], keys.as_slice()].concat())?;
         let frame_holds_row = match bounds.as_slice() {
             [lower, upper] => {
                 is_at_or_before_row(*lower)
@@ -245,7 +247,7 @@ impl<'a> Translator<'a> {
         match expr.args.pop().map(|list| &self.plan[list]) {
             Some(Expr { kind: ExprKind::Subquery { query, .. }, args: outer, .. }) => {
                 let kind = SubqueryKind::In(expr.args.len());
-                expr.args.extend(outer);
+                expr.args.extend_from_slice(outer);
                 Ok(ExprKind::Subquery { kind, query: *query })
             }
             _ => Err(Unreadable("IN has no subquery".to_owned())),

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::copies::Copies;
 use super::datasets::Datasets;
 use super::limits;
 use super::types::Types;
 use super::wire::{Kind, Node, Result, Table, Unreadable};
-use crate::ir::{AttrId, Attribute, ColumnId, Expr, ExprId, ExprKind, OpId, Plan, Source};
+use crate::ir::{Args, AttrId, Attribute, ColumnId, Expr, ExprId, ExprKind, OpId, Plan, Source};
 
 #[derive(Clone, Copy)]
 enum State {
@@ -42,7 +43,7 @@ impl<'a> Translator<'a> {
     pub fn new(table: &'a Table<'a>, datasets: Datasets<'a>) -> Self {
         Self {
             plan: Plan::with_room(table.row_count()),
-            types: Types::default(),
+            types: Types::with_room(table.row_count()),
             datasets,
             table,
             states: vec![State::Unseen; table.row_count()],
@@ -65,7 +66,10 @@ impl<'a> Translator<'a> {
     }
 
     fn translate(&mut self, root: Node<'a>) -> Result<()> {
-        let (mut pending, mut parts) = (vec![(root, false)], Vec::new());
+        // Room for a wide projection, which an expression on its own does not need.
+        let room = if root.kind() == Kind::Expression { 0 } else { 128 };
+        let (mut pending, mut parts) = (Vec::with_capacity(room), Vec::with_capacity(room));
+        pending.push((root, false));
         while let Some((node, ready)) = pending.pop() {
             if ready {
                 let state = match node.kind() {
@@ -125,7 +129,7 @@ impl<'a> Translator<'a> {
         if node.kind() == Kind::Expression {
             parts.extend(node.get("plan").optional_node()?);
         } else {
-            parts.extend(expressions_of(node));
+            add_expressions(node, parts);
         }
         parts.extend(self.definition(node));
         Ok(())
@@ -172,7 +176,11 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn exprs_of(&self, nodes: &[Node<'a>]) -> Result<Vec<ExprId>> {
-        let mut all = Vec::with_capacity(nodes.len());
+        self.args_of(nodes).map(Args::into_vec)
+    }
+
+    pub(super) fn args_of(&self, nodes: &[Node<'a>]) -> Result<Args> {
+        let mut all = Args::with_capacity(nodes.len());
         for node in nodes {
             all.push(self.expr_of(*node)?);
         }
@@ -192,11 +200,11 @@ impl<'a> Translator<'a> {
     }
 
     pub fn attributes(&mut self, nodes: &[Node<'a>]) -> Result<Rc<[AttrId]>> {
-        let mut all = Vec::with_capacity(nodes.len());
+        let mut all = SmallVec::<[AttrId; 64]>::with_capacity(nodes.len());
         for node in nodes {
             all.push(self.attribute(*node)?);
         }
-        Ok(all.into())
+        Ok(all.as_slice().into())
     }
 
     /// A reference to each output column of `op`, with its name.
@@ -204,7 +212,7 @@ impl<'a> Translator<'a> {
         let output = self.plan[op].output.clone();
         let read = |attr: &AttrId| {
             (
-                self.plan[*attr].column.name.clone(),
+                self.plan[*attr].column.name.to_string(),
                 self.plan.add_expr(Expr::new(ExprKind::Column(*attr), Vec::new())),
             )
         };
@@ -215,8 +223,12 @@ impl<'a> Translator<'a> {
 /// The expressions in an operator's fields, apart from the list of its columns.
 pub(super) fn expressions_of(operator: Node<'_>) -> Vec<Node<'_>> {
     let mut found = Vec::new();
+    add_expressions(operator, &mut found);
+    found
+}
+
+fn add_expressions<'a>(operator: Node<'a>, found: &mut Vec<Node<'a>>) {
     for field in operator.fields().filter(|field| field.name != "output") {
         field.for_each_node(|node| found.extend((node.kind() == Kind::Expression).then_some(node)));
     }
-    found
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use compact_str::CompactString;
 use rustc_hash::FxHashMap;
 
 use super::limits;
@@ -41,6 +42,12 @@ pub struct Types {
 }
 
 impl Types {
+    pub fn with_room(objects: usize) -> Self {
+        let mut types = Self::default();
+        types.marked.reserve((objects / 12).min(100));
+        types
+    }
+
     pub fn of(&mut self, field: Field<'_>) -> Result<DataType> {
         Ok(self.nested(field.node()?, 0)?.0)
     }
@@ -202,13 +209,13 @@ pub fn is_cipher(name: &str) -> bool {
 }
 
 /// Spark names a column that has no alias after its expression, with a cipher's key spelt out.
-pub fn without_keys(name: &str) -> String {
+pub fn without_keys(name: &str) -> CompactString {
     if !name.bytes().any(|byte| byte == b'(') {
-        return name.to_owned();
+        return name.into();
     }
     let call = name
         .match_indices('(')
         .filter_map(|(at, _)| name.get(..at))
         .find(|before| is_cipher(before));
-    call.map_or_else(|| name.to_owned(), |before| format!("{before}(...)"))
+    call.map_or_else(|| name.into(), |before| format!("{before}(...)").into())
 }

@@ -134,7 +134,7 @@ impl Parser<'_> {
     fn column(&mut self, name: &str) -> ExprId {
         let at = position(name);
         let column = Column {
-            name: name.to_owned(),
+            name: name.into(),
             data_type: COLUMNS[at].1.clone(),
             nullable: name != "required",
         };

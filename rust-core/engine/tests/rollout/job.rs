@@ -93,8 +93,11 @@ pub fn command(class: &str) -> Sql {
 impl Sql {
     /// Gives each write this many further columns.
     pub fn widened(mut self, count: usize) -> Self {
-        let column =
-            |at| Column { name: format!("c{at}"), data_type: DataType::Long, nullable: true };
+        let column = |at| Column {
+            name: format!("c{at}").into(),
+            data_type: DataType::Long,
+            nullable: true,
+        };
         for action in &mut self.actions {
             if let Action::Write(write) = action {
                 write.columns.extend((0..count).map(column));
@@ -115,7 +118,7 @@ impl Sql {
             Rc::new([attribute]),
         );
         let value = self.plan.add_expr(Expr::new(ExprKind::Column(attribute), Vec::new()));
-        let values = vec![(column.name.clone(), value)];
+        let values = vec![(column.name.to_string(), value)];
         self.actions.push(Action::Write(Box::new(Write {
             target: at(to),
             operation: Operation::Overwrite(Extent::Everything),

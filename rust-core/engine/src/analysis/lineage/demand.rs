@@ -16,7 +16,8 @@ pub(super) fn needed(
         ExprKind::OuterColumn(attr) => Some(attr),
         _ => None,
     });
-    let needed = columns.iter().chain(outer).map(|attr| plan[*attr].id).collect();
+    let mut needed = FxHashSet::with_capacity_and_hasher(100, Default::default());
+    needed.extend(columns.iter().chain(outer).map(|attr| plan[*attr].id));
     let mut demand = Demand { plan, needed, walk: Walk::new(plan) };
     values.into_iter().for_each(|value| demand.add(value));
     plan.operators().rev().for_each(|(_, op)| demand.pass_down(op));

@@ -259,7 +259,7 @@ impl<'a> Evaluation<'a> {
         let fields = path.iter().rev().try_fold(outermost.properties()?, |fields, name| {
             self.tracer.case.find(fields, name)?.data_type.properties()
         })?;
-        Some(fields.iter().map(|field| field.name.clone()).collect())
+        Some(fields.iter().map(|field| field.name.to_string()).collect())
     }
 }
 

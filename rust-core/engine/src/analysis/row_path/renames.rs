@@ -130,5 +130,5 @@ impl Bearers<'_> {
 }
 
 fn reference(plan: &Plan, attr: AttrId) -> Reference {
-    (plan[attr].id, vec![plan[attr].column.name.clone()])
+    (plan[attr].id, vec![plan[attr].column.name.to_string()])
 }

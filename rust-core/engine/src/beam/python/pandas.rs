@@ -193,7 +193,7 @@ fn columns_written(call: &Call<'_>, files: &Endpoint) -> Option<Vec<Column>> {
             };
             if let Some(Fact::List(_)) = call.facts.get(&call.probe("header")) {
                 let aliases = names("header").ok()??;
-                columns.iter_mut().zip(aliases).for_each(|(it, alias)| it.name = alias.to_owned());
+                columns.iter_mut().zip(aliases).for_each(|(it, alias)| it.name = alias.into());
             }
             Some(columns)
         }

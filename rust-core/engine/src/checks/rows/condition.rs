@@ -152,7 +152,7 @@ pub fn of(demand: &Demand, path: &[Column], row: &[Given], case: NameCase) -> Bu
 
 fn find<'a>(row: &'a [Given], column: &Column, case: NameCase) -> Result<&'a Given, Obstacle> {
     let found = row.iter().find(|it| case.same(&it.name, &column.name));
-    found.ok_or_else(|| Obstacle::LeftOut(column.name.clone()))
+    found.ok_or_else(|| Obstacle::LeftOut(column.name.to_string()))
 }
 
 /// `holds` is true of the fields of each struct that exists in `value`.
@@ -164,7 +164,7 @@ fn within(value: Term, data_type: &DataType, holds: &dyn Fn(&[Given]) -> Built) 
         }),
         DataType::Struct(fields) => {
             let field = |(position, field): (usize, &Column)| Given {
-                name: field.name.clone(),
+                name: field.name.to_string(),
                 term: Term::Field { of: value.clone().into(), position },
                 data_type: field.data_type.clone(),
             };

@@ -26,7 +26,7 @@ pub(super) fn v2_columns<'a>(statement: &mut Statement<'a>, command: Node<'a>) -
                 }
                 for added in command.get("columnsToAdd").nodes()? {
                     let column = Column {
-                        name: added.get("colName").text()?.to_owned(),
+                        name: added.get("colName").text()?.into(),
                         data_type: types.of(added.get("dataType"))?,
                         nullable: true,
                     };
@@ -47,7 +47,7 @@ pub(super) fn v2_columns<'a>(statement: &mut Statement<'a>, command: Node<'a>) -
             "RenameColumn" => {
                 let name = command.get("newName").text()?;
                 change(columns, command.get("column").node()?, case, &|column| {
-                    Some(Column { name: name.to_owned(), ..column })
+                    Some(Column { name: name.into(), ..column })
                 })?;
             }
             // Spark 4 has a list of changes where Spark 3 has one.
@@ -124,7 +124,7 @@ fn edit(
         return;
     };
     let part = |name: &str, data_type: &DataType| Column {
-        name: name.to_owned(),
+        name: name.into(),
         data_type: data_type.clone(),
         nullable: true,
     };

@@ -44,7 +44,7 @@ pub(super) fn update<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Re
         target
             .columns
             .iter()
-            .map(|column| column.name.clone())
+            .map(|column| column.name.to_string())
             .zip(values.iter().copied())
             .collect(),
     );

@@ -171,7 +171,7 @@ impl<'a> Reader<'_, 'a> {
     fn names(&mut self, node: Node<'a>) -> Result<Vec<String>> {
         let op = self.statement.translator.query(node)?;
         let plan = &self.statement.translator.plan;
-        Ok(plan[op].output.iter().map(|attr| plan[*attr].column.name.clone()).collect())
+        Ok(plan[op].output.iter().map(|attr| plan[*attr].column.name.to_string()).collect())
     }
 
     /// Picks the table's columns out of a row, which also has the operation, row ids and lineage.

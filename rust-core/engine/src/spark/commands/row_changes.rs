@@ -138,7 +138,7 @@ pub(super) fn names_of(plan: &Plan, op: OpId) -> HashMap<ColumnId, String> {
         .iter()
         .map(|attr| &plan[*attr])
         .filter(|attr| !attr.hidden)
-        .map(|attr| (attr.id, attr.column.name.clone()))
+        .map(|attr| (attr.id, attr.column.name.to_string()))
         .collect()
 }
 

@@ -194,7 +194,8 @@ impl<'a> Statement<'a> {
                 if !self.case.same(&from.column.name, to)
                     && crate::analysis::term::columns_in(plan, value).into_iter().eq([from.id])
                 {
-                    renamed.push(Renaming { from: from.column.name.clone(), to: to.to_owned() });
+                    renamed
+                        .push(Renaming { from: from.column.name.to_string(), to: to.to_owned() });
                 }
             }
             // Static partitions and a list of columns add further projections, but only in SQL.
