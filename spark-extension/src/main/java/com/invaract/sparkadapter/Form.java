@@ -57,8 +57,7 @@ enum Form {
           Map.entry(UTF8String.class, UTF8),
           Map.entry(Character.class, PRINTED),
           Map.entry(Decimal.class, PRINTED),
-          Map.entry(Path.class, PRINTED),
-          Map.entry(scala.Enumeration.Value.class, PRINTED));
+          Map.entry(Path.class, PRINTED));
 
   private static final ClassValue<Form> KNOWN =
       new ClassValue<>() {
@@ -99,6 +98,16 @@ enum Form {
     if (value instanceof scala.collection.immutable.List) {
       return SCALA_LIST;
     }
-    return value instanceof scala.Option ? OPTION : KNOWN.get(value.getClass());
+    if (value instanceof scala.Option) {
+      return OPTION;
+    }
+    // A test for a class is cheaper still than a look at what is known.
+    if (value instanceof scala.collection.AbstractSeq) {
+      return SCALA_SEQUENCE;
+    }
+    if (value instanceof scala.collection.AbstractMap) {
+      return SCALA_MAP;
+    }
+    return value instanceof scala.Enumeration.Value ? PRINTED : KNOWN.get(value.getClass());
   }
 }

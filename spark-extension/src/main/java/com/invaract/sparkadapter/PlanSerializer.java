@@ -11,8 +11,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.trees.TreeNode;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Metadata;
 import org.apache.spark.unsafe.types.UTF8String;
 import scala.collection.immutable.$colon$colon;
@@ -125,7 +127,7 @@ final class PlanSerializer {
     out.push(PackedTable.row(index));
     if (object.getClass() == AttributeReference.class) {
       pushAttribute((AttributeReference) object);
-    } else {
+    } else if (object.getClass() != Alias.class || !pushAlias((Alias) object)) {
       pushFields(object, classes.get(index));
     }
     return out.closeList(opened);
@@ -142,7 +144,12 @@ final class PlanSerializer {
         // Getters that do not apply throw all sorts, failed assertions included.
         value = new Unreadable();
       }
-      out.push(describe(value, shape.sentWhole[i]));
+      boolean isAsBefore = value != null && value.getClass() == shape.held[i];
+      Form form = isAsBefore ? Form.OBJECT : Form.of(value);
+      if (form == Form.OBJECT && shape.held[i] == null) {
+        shape.held[i] = value.getClass();
+      }
+      out.push(describe(value, form, shape.sentWhole[i]));
     }
   }
 
@@ -150,15 +157,47 @@ final class PlanSerializer {
   private void pushAttribute(AttributeReference attribute) {
     out.push(out.newText(attribute.name()));
     out.push(out.identity(attribute.exprId().id()));
-    out.push(PackedTable.row(row(attribute.dataType())));
-    out.push(PackedTable.flag(attribute.nullable()));
-    Metadata metadata = Shape.unlessEmpty(attribute.metadata());
-    out.push(metadata == null ? PackedTable.NULL : PackedTable.row(row(metadata)));
+    pushType(attribute.dataType(), attribute.nullable(), attribute.metadata());
+  }
+
+  /** These come next. Returns false, with nothing pushed, for one that is not resolved. */
+  private boolean pushAlias(Alias alias) {
+    DataType type;
+    boolean nullable;
+    Metadata metadata;
+    try {
+      type = alias.dataType();
+      nullable = ExpressionFacts.nullable(alias);
+      metadata = alias.metadata();
+    } catch (Exception | AssertionError e) {
+      return false;
+    }
+    out.push(out.newText(alias.name()));
+    out.push(out.identity(alias.exprId().id()));
+    pushType(type, nullable, metadata);
+    int children = out.open();
+    out.push(PackedTable.row(row(alias.child())));
+    out.push(out.closeList(children));
+    out.push(describe(alias.origin().startIndex(), false));
+    out.push(describe(alias.explicitMetadata(), false));
+    out.push(describe(Shape.privateKeys(alias), false));
+    return true;
+  }
+
+  private void pushType(DataType type, boolean nullable, Metadata metadata) {
+    out.push(PackedTable.row(row(type)));
+    out.push(PackedTable.flag(nullable));
+    out.push(
+        Shape.unlessEmpty(metadata) == null ? PackedTable.NULL : PackedTable.row(row(metadata)));
   }
 
   /** Returns the cell for {@code value}, and queues the objects in it for the table. */
   private int describe(Object value, boolean allKeys) {
-    switch (Form.of(value)) {
+    return describe(value, Form.of(value), allKeys);
+  }
+
+  private int describe(Object value, Form form, boolean allKeys) {
+    switch (form) {
       case OBJECT:
       case DATA:
         return PackedTable.row(row(value));

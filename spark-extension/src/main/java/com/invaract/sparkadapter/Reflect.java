@@ -1,9 +1,13 @@
 package com.invaract.sparkadapter;
 
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.lang.reflect.UndeclaredThrowableException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -70,6 +74,27 @@ final class Reflect {
       value = getter.get().get(value);
     }
     return value;
+  }
+
+  /** Returns a getter that, once it is in a constant, costs no more than a direct call. */
+  static MethodHandle handle(Class<?> type, String name) {
+    try {
+      return MethodHandles.publicLookup()
+          .unreflect(type.getMethod(name))
+          .asType(MethodType.genericMethodType(1));
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(e.toString(), e);
+    }
+  }
+
+  static Object get(MethodHandle getter, Object target) {
+    try {
+      return (Object) getter.invokeExact(target);
+    } catch (RuntimeException | Error e) {
+      throw e;
+    } catch (Throwable e) {
+      throw new UndeclaredThrowableException(e);
+    }
   }
 
   /** Calls the public method that takes exactly one parameter of the given type. */

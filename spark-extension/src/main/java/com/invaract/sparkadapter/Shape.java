@@ -1,6 +1,7 @@
 package com.invaract.sparkadapter;
 
 import com.invaract.sparkadapter.Reflect.Getter;
+import java.lang.invoke.MethodHandle;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Parameter;
 import java.nio.charset.StandardCharsets;
@@ -27,8 +28,12 @@ import scala.Product;
 
 /** The fields by which the objects of one class are described to the core. */
 final class Shape {
-  /** Its result is a {@code Seq}, which is another type in each version of Scala. */
-  private static final Getter CHILDREN = Reflect.getter(TreeNode.class, "children").orElseThrow();
+  // Each gives a Seq, which is another type in each version of Scala.
+  private static final MethodHandle CHILDREN_OF = Reflect.handle(TreeNode.class, "children");
+  private static final MethodHandle PRIVATE_KEYS =
+      Reflect.handle(Alias.class, "nonInheritableMetadataKeys");
+
+  private static final Getter CHILDREN = target -> Reflect.get(CHILDREN_OF, target);
 
   private static final Object[] NO_CHILDREN = {};
   private static final Metadata NO_METADATA = Metadata.empty();
@@ -50,12 +55,19 @@ final class Shape {
   /** For each field, whether all the keys of a map in it are sent. */
   final boolean[] sentWhole;
 
+  /**
+   * For each field, a class that it has held and whose objects get a row of their own. Most hold
+   * only one, so this spares working out the {@link Form}. Threads may race to set it.
+   */
+  final Class<?>[] held;
+
   private Shape(Class<?> type, Guide guide, Map<String, Getter> fields) {
     List<String> parts = new ArrayList<>(List.of(type.getName(), kindOf(type)));
     parts.addAll(fields.keySet());
     header = String.join(";", parts).getBytes(StandardCharsets.UTF_8);
     getters = fields.values().toArray(new Getter[0]);
     sentWhole = new boolean[getters.length];
+    held = new Class<?>[getters.length];
     int index = 0;
     for (String name : fields.keySet()) {
       sentWhole[index++] = guide.partitionFields.contains(name);
@@ -208,7 +220,7 @@ final class Shape {
     return CHILDREN;
   }
 
-  /** Plans are full of these, and a call through an interface costs several times a direct one. */
+  /** {@link PlanSerializer} writes these too by itself, for an alias that is resolved. */
   private static void addAliasFields(Map<String, Getter> fields) {
     fields.put("name", target -> ((Alias) target).name());
     fields.put("exprId", target -> new Identity(((Alias) target).exprId()));
@@ -218,8 +230,11 @@ final class Shape {
     fields.put("children", target -> new Object[] {((Alias) target).child()});
     fields.put("sourceStart", Shape::sourceStart);
     fields.put("explicitMetadata", target -> ((Alias) target).explicitMetadata());
-    fields.put(
-        "privateKeys", Reflect.getter(Alias.class, "nonInheritableMetadataKeys").orElseThrow());
+    fields.put("privateKeys", Shape::privateKeys);
+  }
+
+  static Object privateKeys(Object alias) {
+    return Reflect.get(PRIVATE_KEYS, alias);
   }
 
   @SuppressWarnings("ReferenceEquality") // Most are this one, which spares a call into the map.
