@@ -7,7 +7,9 @@ use crate::analysis::lineage::Value;
 use crate::analysis::non_null::NonNull;
 use crate::contract::{self, Contract, Field};
 use crate::ir::Dataset;
-use crate::location::{Index, Location, PathName, Pattern, Reach, TableDefaults, TableName};
+use crate::location::{
+    Index, Location, PathName, Pattern, Reach, Segment, TableDefaults, TableName,
+};
 use crate::types::{ByCase, NameCase};
 
 /// What only the engine's catalogs know.
@@ -67,7 +69,7 @@ impl Declared {
 pub struct Match<'a> {
     pub declared: &'a Declared,
     /// The folders from the dataset's location down to the place.
-    pub below: Vec<String>,
+    pub below: Vec<Segment>,
 }
 
 impl Match<'_> {

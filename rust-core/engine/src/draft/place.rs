@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{REDACTED, fold};
 use crate::ir::Dataset;
-use crate::location::{self, Location, PathName, Pattern, Reach, TableDefaults, TableName};
+use crate::location::{
+    self, Location, PathName, Pattern, Reach, Segment, TableDefaults, TableName,
+};
 
 /// One read of more entries of a folder than this is a read of all that are like them.
 const MOST_SIBLINGS: usize = 3;
@@ -113,16 +115,16 @@ pub fn of_read(dataset: &Dataset, defaults: &TableDefaults) -> Vec<Option<Locate
     if dataset.table.is_some() {
         return vec![of_target(dataset, defaults)];
     }
-    let mut siblings: BTreeMap<&[String], BTreeSet<String>> = BTreeMap::new();
+    let mut siblings: BTreeMap<&[Segment], BTreeSet<String>> = BTreeMap::new();
     for path in dataset.places.iter().filter_map(Location::as_path) {
         if let Some((last, folder)) = below_root(path).split_last() {
             siblings.entry(folder).or_default().insert(fold::segment(last));
         }
     }
-    let wildcards: BTreeMap<&[String], String> = siblings
+    let wildcards: BTreeMap<&[Segment], Segment> = siblings
         .into_iter()
         .filter(|(_, names)| names.len() > MOST_SIBLINGS)
-        .map(|(folder, names)| (folder, wildcard(&names)))
+        .map(|(folder, names)| (folder, wildcard(&names).into()))
         .collect();
     let of_place = |place: &Location| {
         let Location::Path(path) = place else {
@@ -155,7 +157,7 @@ fn is_extension(text: &str) -> bool {
         .contains(&text)
 }
 
-fn below_root(path: &PathName) -> &[String] {
+fn below_root(path: &PathName) -> &[Segment] {
     path.segments().get(2..).unwrap_or_default()
 }
 
@@ -164,7 +166,7 @@ fn partition(segment: &str) -> Option<(&str, &str)> {
 }
 
 /// `segments` lie on the file system of `path`.
-fn of_path(path: &PathName, segments: &[String]) -> Located {
+fn of_path(path: &PathName, segments: &[Segment]) -> Located {
     let depth = segments.iter().rposition(|it| partition(it).is_none()).map_or(0, |at| at + 1);
     let (own, below) = segments.split_at(depth);
     let root = path.root();

@@ -44,7 +44,7 @@ impl Gate {
         // An engine may look for a file on the local disk or on its default file system.
         let folders = |text: &str| match self.base().resolve(text) {
             _ if !text.starts_with('/') && !text.contains(":/") => None,
-            path => path.segments().get(2..).map(<[String]>::to_vec),
+            path => path.segments().get(2..).map(<[_]>::to_vec),
         };
         let is_taken = |file: &String| {
             let resolve = |text| PathName::resolve(self.base(), text);

@@ -6,14 +6,14 @@ use std::ops::Bound;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Location, PathName, Pattern};
+use super::{Location, PathName, Pattern, Segment};
 use crate::types::lower_case;
 
 /// Each pattern is filed under a number of the caller's.
 #[derive(Debug, Default)]
 pub struct Index {
     /// By the segments before the first wildcard.
-    paths: BTreeMap<Vec<String>, BTreeSet<usize>>,
+    paths: BTreeMap<Vec<Segment>, BTreeSet<usize>>,
     /// The same, for a lookup that compares no long paths. A collision only finds one pattern more.
     by_hash: FxHashMap<u64, Vec<usize>>,
     /// How many segments the keys of `paths` have.
@@ -30,7 +30,7 @@ impl Index {
     pub fn add(&mut self, pattern: &Pattern, number: usize) {
         for path in &pattern.paths {
             let literal = path.segments().iter().take_while(|segment| !segment.contains('*'));
-            let literal: Vec<String> = literal.cloned().collect();
+            let literal: Vec<Segment> = literal.cloned().collect();
             self.depths.insert(literal.len());
             self.by_hash.entry(hash(&literal)).or_default().push(number);
             self.paths.entry(literal).or_default().insert(number);
@@ -58,10 +58,10 @@ impl Index {
         self.collect_holders(place, found);
         let Some(segments) = place.as_path().map(PathName::segments) else { return };
         let from_here =
-            self.paths.range::<[String], _>((Bound::Included(segments), Bound::Unbounded));
+            self.paths.range::<[Segment], _>((Bound::Included(segments), Bound::Unbounded));
         let below =
             from_here.take_while(|(path, _)| path.starts_with(segments)).map(|(_, all)| all);
-        let namespace = segments.last().and_then(|last| self.namespaces.get(&last.to_lowercase()));
+        let namespace = segments.last().and_then(|last| self.namespaces.get(&*lower_case(last)));
         found.extend(below.chain(namespace).flatten());
         found.extend(segments.iter().flat_map(|segment| self.named(segment)));
     }
@@ -86,6 +86,6 @@ impl Index {
     }
 }
 
-fn hash(segments: &[String]) -> u64 {
+fn hash(segments: &[Segment]) -> u64 {
     FxBuildHasher.hash_one(segments)
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use index::Index;
 pub use jdbc::JdbcTable;
-pub use path::PathName;
+pub use path::{PathName, Segment};
 pub use pattern::{Pattern, Reach, TableDefaults, fits};
 
 use crate::types::lower_case;
@@ -118,7 +118,7 @@ pub fn redact(text: &str) -> String {
 
 /// The same for the address of a service, where a JDBC URL does not end in a table's name.
 pub fn redact_address(text: &str) -> String {
-    if jdbc::is_url(text) { jdbc::database(text) } else { path::without_credentials(text) }
+    if jdbc::is_url(text) { jdbc::database(text) } else { path::without_credentials(text).into() }
 }
 
 /// A text that is equal for two spellings of one location, as far as that shows without an engine.

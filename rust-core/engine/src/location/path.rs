@@ -1,17 +1,23 @@
 //! Paths and URIs, read as Hadoop reads them: `%20` and braces are ordinary characters.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
+use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 use super::ports_are_numbers;
+use crate::types::lower_case;
+
+/// A name in a path. A short one lies in place, so comparing paths fetches little from memory.
+pub type Segment = CompactString;
 
 /// An absolute path on a file system, with `.`, `..` and the spellings of a scheme folded.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct PathName {
     /// The scheme, the authority, and then the folders, so that a parent sorts just before its children.
-    segments: Arc<[String]>,
+    segments: Arc<[Segment]>,
 }
 
 /// How many segments name the file system.
@@ -20,7 +26,7 @@ const ROOT: usize = 2;
 impl PathName {
     /// The root of the local file system.
     pub fn local_root() -> Self {
-        Self { segments: ["file".to_owned(), String::new()].into() }
+        Self { segments: ["file".into(), "".into()].into() }
     }
 
     /// Resolves `text`, taking from this folder whatever it leaves out.
@@ -34,36 +40,35 @@ impl PathName {
             None if text.starts_with('/') => (self.root().segments.to_vec(), &*text),
             None => (self.segments.to_vec(), &*text),
         };
-        segments.reserve(path.len() / 4);
+        segments.reserve(8);
         for segment in path.split(['/']) {
             match segment {
                 "" | "." => {}
                 ".." => segments.truncate(ROOT.max(segments.len() - 1)),
-                name => segments.push(name.to_owned()),
+                name => segments.push(name.into()),
             }
         }
         Self { segments: segments.into() }
     }
 
-    fn file_system(&self, scheme: &str, authority: &str) -> Vec<String> {
-        let scheme = match scheme.to_lowercase().as_str() {
-            "s3a" | "s3n" => "s3".to_owned(),
-            "abfss" => "abfs".to_owned(),
-            "wasbs" => "wasb".to_owned(),
-            other => other.to_owned(),
+    fn file_system(&self, scheme: &str, authority: &str) -> Vec<Segment> {
+        let (scheme, authority) = (lower_case(scheme), lower_case(authority));
+        let scheme = match &*scheme {
+            "s3a" | "s3n" => "s3",
+            "abfss" => "abfs",
+            "wasbs" => "wasb",
+            other => other,
         };
-        let authority = authority.to_lowercase();
-        let authority = match (scheme.as_str(), authority.as_str(), self.segments()) {
+        let authority = match (scheme, &*authority, self.segments()) {
             ("file", "localhost", _) => "",
-            (_, "", [own_scheme, own_authority, ..]) if *own_scheme == scheme => own_authority,
+            (_, "", [own_scheme, own_authority, ..]) if own_scheme == scheme => own_authority,
             ("hdfs", name, _) => name.strip_suffix(":8020").unwrap_or(name),
             (_, name, _) => name,
-        }
-        .to_owned();
-        vec![scheme, authority]
+        };
+        vec![scheme.into(), authority.into()]
     }
 
-    pub fn segments(&self) -> &[String] {
+    pub fn segments(&self) -> &[Segment] {
         &self.segments
     }
 
@@ -112,14 +117,14 @@ fn split_authority(rest: &str) -> (&str, &str) {
 }
 
 /// Drops `user:password@`, and a query such as a signed URL has.
-pub(super) fn without_credentials(text: &str) -> String {
+pub(super) fn without_credentials(text: &str) -> Cow<'_, str> {
     let Some((scheme, Some(mut rest))) =
         split_scheme(text).map(|(scheme, rest)| (scheme, rest.strip_prefix("//")))
     else {
-        return text.to_owned();
+        return text.into();
     };
     if scheme.eq_ignore_ascii_case("file") {
-        return text.to_owned();
+        return text.into();
     }
     let authority_of = |rest: &str| rest.find('/').unwrap_or(rest.len());
     // A secret key can hold a slash, which makes its first half look like a port.
@@ -139,5 +144,5 @@ pub(super) fn without_credentials(text: &str) -> String {
         .split_once('?')
         .filter(|(_, query)| query.contains('='))
         .map_or(&*rest, |(kept, _)| kept);
-    format!("{scheme}://{rest}")
+    format!("{scheme}://{rest}").into()
 }

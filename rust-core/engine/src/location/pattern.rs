@@ -197,8 +197,8 @@ fn percent_decoded(text: &str) -> Option<String> {
     (decoded != text).then(|| decoded.into_owned())
 }
 
-fn compare(pattern: &[String], place: &[impl AsRef<str>]) -> Option<Reach> {
-    for (own, segment) in pattern.iter().zip(place) {
+fn compare(pattern: &[impl AsRef<str>], place: &[impl AsRef<str>]) -> Option<Reach> {
+    for (own, segment) in pattern.iter().map(AsRef::as_ref).zip(place) {
         if own == "**" {
             return compare_at_any_depth(pattern, place);
         }
@@ -213,8 +213,8 @@ fn compare(pattern: &[String], place: &[impl AsRef<str>]) -> Option<Reach> {
 }
 
 /// Walks `place` while keeping every position in `pattern` that it can have reached.
-fn compare_at_any_depth(pattern: &[String], place: &[impl AsRef<str>]) -> Option<Reach> {
-    let is_any = |position: usize| pattern.get(position).is_some_and(|segment| segment == "**");
+fn compare_at_any_depth(pattern: &[impl AsRef<str>], place: &[impl AsRef<str>]) -> Option<Reach> {
+    let is_any = |position: usize| pattern.get(position).is_some_and(|it| it.as_ref() == "**");
     let enter = |positions: &mut Vec<usize>, mut position: usize| loop {
         if !positions.contains(&position) {
             positions.push(position);
@@ -231,7 +231,8 @@ fn compare_at_any_depth(pattern: &[String], place: &[impl AsRef<str>]) -> Option
         for position in std::mem::take(&mut positions) {
             if is_any(position) {
                 enter(&mut positions, position);
-            } else if pattern.get(position).is_some_and(|own| fits(own, segment.as_ref())) {
+            } else if pattern.get(position).is_some_and(|own| fits(own.as_ref(), segment.as_ref()))
+            {
                 enter(&mut positions, position + 1);
             }
         }

@@ -136,9 +136,11 @@ pub fn log_lines(part: &Part<'_>, out: &mut Tidings) {
 /// Keeps a name from a job or a contract from starting a line of its own in a log.
 pub fn one_line(text: &str) -> String {
     let breaks_line = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
-    text.chars()
-        .map(|c| if breaks_line(c) { c.escape_default().to_string() } else { c.to_string() })
-        .collect()
+    let mut line = String::with_capacity(text.len());
+    for c in text.chars() {
+        if breaks_line(c) { line.extend(c.escape_default()) } else { line.push(c) }
+    }
+    line
 }
 
 pub fn counted(count: usize, noun: &str) -> String {

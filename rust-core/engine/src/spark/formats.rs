@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::wire::{Node, Options, Result};
 use crate::contract::CsvOption;
 use crate::location::{JdbcTable, Location, Topic};
+use crate::types::lower_case;
 
 const KNOWN: [&str; 11] =
     ["parquet", "orc", "csv", "json", "text", "avro", "xml", "jdbc", "delta", "iceberg", "hudi"];
@@ -23,8 +24,8 @@ pub const CSV_OPTIONS: [(CsvOption, &[&str], &str); 8] = [
 
 /// A provider can be given by its class or package, as in `org.apache.spark.sql.parquet`.
 pub fn of_provider(provider: &str) -> String {
-    let provider = provider.to_lowercase();
-    provider.split('.').find(|part| KNOWN.contains(part)).map_or(provider.clone(), str::to_owned)
+    let provider = lower_case(provider);
+    provider.split(['.']).find(|part| KNOWN.contains(part)).unwrap_or(&provider).to_owned()
 }
 
 /// The format of a `FileFormat` or of a data source's provider.

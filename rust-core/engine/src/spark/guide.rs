@@ -36,11 +36,28 @@ const OPTION_KEYS: [&str; 24] = [
 
 /// Fields that are costly to describe, or that many objects have, and that nothing here reads. Each
 /// is of one of Spark's classes, or of any expression.
-const UNREAD_FIELDS: [(&str, &[&str]); 12] = [
+const UNREAD_FIELDS: [(&str, &[&str]); 13] = [
     // These only repeat `children`.
     ("expression", &["left", "right", "child", "arguments"]),
     ("AggregateExpression", &["aggregateFunction", "mode", "resultId"]),
     ("AliasIdentifier", &["qualifier"]),
+    (
+        "CatalogTable",
+        &[
+            "owner",
+            "createTime",
+            "lastAccessTime",
+            "createVersion",
+            "stats",
+            "viewText",
+            "comment",
+            "unsupportedFeatures",
+            "tracksPartitionsInCatalog",
+            "schemaPreservesCase",
+            "ignoredProperties",
+            "viewOriginalText",
+        ],
+    ),
     ("DecimalType", &["precision", "scale"]),
     ("HadoopFsRelation", &["dataSchema", "bucketSpec", "sparkSession"]),
     ("InsertIntoHadoopFsRelationCommand", &["fileIndex", "outputColumnNames"]),

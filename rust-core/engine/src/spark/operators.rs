@@ -63,7 +63,7 @@ impl<'a> Translator<'a> {
                 let (values, output) = self.named_values(node, "aggregateExpressions")?;
                 (
                     OpKind::Aggregate {
-                        keys: self.exprs_of(&node.get("groupingExpressions").nodes()?)?,
+                        keys: self.exprs_in(node.get("groupingExpressions"))?,
                         values,
                     },
                     output,
@@ -93,7 +93,7 @@ impl<'a> Translator<'a> {
                 (OpKind::Rearrange { name, keys: self.exprs_of(&expressions_of(node))? }, passed_on)
             }
             _ => {
-                let output = self.attributes(&node.get("output").nodes()?)?;
+                let output = self.attributes_in(node.get("output"))?;
                 (self.with_stated_output(node, &mut inputs, &output)?, output)
             }
         };
@@ -191,8 +191,7 @@ impl<'a> Translator<'a> {
         node: Node<'a>,
         field: &'a str,
     ) -> Result<(Vec<ExprId>, Rc<[AttrId]>)> {
-        let items = node.get(field).nodes()?;
-        Ok((self.exprs_of(&items)?, self.attributes(&items)?))
+        Ok((self.exprs_in(node.get(field))?, self.attributes_in(node.get(field))?))
     }
 
     fn join(&mut self, node: Node<'a>, inputs: &mut Vec<OpId>) -> Result<(OpKind, Rc<[AttrId]>)> {

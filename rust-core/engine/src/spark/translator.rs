@@ -10,7 +10,7 @@ use super::copies::Copies;
 use super::datasets::Datasets;
 use super::limits;
 use super::types::Types;
-use super::wire::{Kind, Node, Result, Table, Unreadable};
+use super::wire::{Field, Kind, Node, Result, Table, Unreadable};
 use crate::ir::{Args, AttrId, Attribute, ColumnId, Expr, ExprId, ExprKind, OpId, Plan, Source};
 
 #[derive(Clone, Copy)]
@@ -199,12 +199,27 @@ impl<'a> Translator<'a> {
         Ok(id)
     }
 
-    pub fn attributes(&mut self, nodes: &[Node<'a>]) -> Result<Rc<[AttrId]>> {
-        let mut all = SmallVec::<[AttrId; 64]>::with_capacity(nodes.len());
-        for node in nodes {
-            all.push(self.attribute(*node)?);
+    /// The same for each item of a list.
+    pub(super) fn attributes_in(&mut self, list: Field<'a>) -> Result<Rc<[AttrId]>> {
+        let mut all = SmallVec::<[AttrId; 64]>::new();
+        for item in list.items()? {
+            let known = item.row().and_then(|row| *self.attributes.get(row)?);
+            all.push(known.map_or_else(|| self.attribute(item.node()?), Ok)?);
         }
         Ok(all.as_slice().into())
+    }
+
+    /// What each expression in the list has been translated to.
+    pub(super) fn exprs_in(&self, list: Field<'a>) -> Result<Vec<ExprId>> {
+        let items = list.items()?;
+        let mut all = Vec::with_capacity(items.len());
+        for item in items {
+            all.push(match item.row().and_then(|row| self.states.get(row)) {
+                Some(State::Expr(expr)) => *expr,
+                _ => self.expr_of(item.node()?)?,
+            });
+        }
+        Ok(all)
     }
 
     /// A reference to each output column of `op`, with its name.

@@ -10,6 +10,8 @@ mod readable;
 
 use std::cell::OnceCell;
 
+use smallvec::SmallVec;
+
 use self::class::Class;
 pub use self::class::Kind;
 pub use self::likeness::Likeness;
@@ -21,12 +23,15 @@ pub use self::readable::Readable;
 #[error("{0}")]
 pub struct Unreadable(pub String);
 
+pub type Children<'a> = SmallVec<[Node<'a>; 3]>;
+
 pub type Result<T> = std::result::Result<T, Unreadable>;
 
 #[derive(Debug, Default)]
 pub struct Table<'a> {
     packed: Packed<'a>,
     classes: Vec<Class<'a>>,
+    field_names: Vec<&'a str>,
     rows: &'a [Word],
     replies: &'a [Word],
     /// Something has asked for a row that is empty.
@@ -38,10 +43,11 @@ impl<'a> Table<'a> {
         let read = || {
             let (packed, [headers, rows, replies]) = Packed::read(bytes)?;
             let mut classes = Vec::with_capacity(headers.len());
+            let mut field_names = Vec::with_capacity(headers.len() * 6);
             for header in headers {
-                classes.push(Class::read(packed.text(Cell::of(header))?)?);
+                classes.push(Class::read(packed.text(Cell::of(header))?, &mut field_names)?);
             }
-            Some(Self { packed, classes, rows, replies, missed: OnceCell::new() })
+            Some(Self { packed, classes, field_names, rows, replies, missed: OnceCell::new() })
         };
         read().ok_or_else(|| Unreadable("the plan's table is malformed".to_owned()))
     }
@@ -106,21 +112,23 @@ impl<'a> Node<'a> {
     }
 
     pub fn fields(self) -> impl Iterator<Item = Field<'a>> {
-        let named = self.class.fields.iter().zip(self.values);
+        let names = self.table.field_names.get(self.class.fields.clone()).unwrap_or_default();
+        let named = names.iter().zip(self.values);
         named.map(move |(name, word)| self.field(name, Cell::of(word)))
     }
 
     /// A field that the class lacks reads as null.
     #[inline(always)]
     pub fn get(self, name: &'a str) -> Field<'a> {
-        let word = self.class.position(name).and_then(|at| self.values.get(at));
+        let word =
+            self.class.position(name, &self.table.field_names).and_then(|at| self.values.get(at));
         self.field(name, word.map(Cell::of).unwrap_or_default())
     }
 
     /// Whether its class has such a field, which may be null.
     #[inline]
     pub fn has(self, name: &str) -> bool {
-        self.class.position(name).is_some()
+        self.class.position(name, &self.table.field_names).is_some()
     }
 
     #[inline]
@@ -134,8 +142,12 @@ impl<'a> Node<'a> {
         self.get(first).present().unwrap_or_else(|| self.get(second))
     }
 
-    pub fn children(self) -> Result<Vec<Self>> {
-        self.get("children").nodes()
+    pub fn children(self) -> Result<Children<'a>> {
+        let mut children = SmallVec::new();
+        for item in self.get("children").items()? {
+            children.push(item.node()?);
+        }
+        Ok(children)
     }
 }
 

@@ -74,7 +74,7 @@ impl<'a> Reader<'_, 'a> {
     /// a union of the projected rows that match and the untouched rest.
     fn update_on_write(&mut self, query: Node<'a>) -> Result<()> {
         let top = without_markers(query)?;
-        let branches = if top.spark_name() == "Union" { top.children()? } else { vec![top] };
+        let branches = if top.spark_name() == "Union" { top.children()? } else { [top][..].into() };
         for branch in branches {
             // A union goes by position, and the values below are read by name.
             expect(self.names(branch)? == self.names(top)?)?;

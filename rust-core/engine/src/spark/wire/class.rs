@@ -1,5 +1,7 @@
 //! What a plan's table says of each class in it.
 
+use std::ops::Range;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Command,
@@ -15,14 +17,15 @@ pub struct Class<'a> {
     pub simple_name: &'a str,
     pub spark_name: &'a str,
     pub kind: Kind,
-    pub fields: Vec<&'a str>,
+    /// Where the names of its fields are among those of all classes.
+    pub fields: Range<usize>,
     /// The [`bit_of`] each field. Most lookups are for one that the class lacks, and end here.
     bits: u64,
 }
 
 impl<'a> Class<'a> {
     /// `header` has its name, its kind and its fields, between semicolons, which no Java name can hold.
-    pub fn read(header: &'a str) -> Option<Self> {
+    pub fn read(header: &'a str, names: &mut Vec<&'a str>) -> Option<Self> {
         let (name, rest) = header.split_once(';')?;
         let mut parts = rest.split([';']);
         let kind = match parts.next()? {
@@ -33,19 +36,21 @@ impl<'a> Class<'a> {
             "other" => Kind::Other,
             _ => return None,
         };
-        let mut fields = Vec::with_capacity(rest.len() / 6);
-        fields.extend(parts);
+        let (first, mut bits) = (names.len(), 0);
+        for field in parts {
+            bits |= bit_of(field);
+            names.push(field);
+        }
         let simple_name = name.rsplit(['.']).next()?;
         let spark_name = if name.starts_with("org.apache.spark.sql.") { simple_name } else { "" };
-        let bits = fields.iter().fold(0, |bits, field| bits | bit_of(field));
-        Some(Self { name, simple_name, spark_name, kind, fields, bits })
+        Some(Self { name, simple_name, spark_name, kind, fields: first..names.len(), bits })
     }
 
     #[inline(always)]
-    pub fn position(&self, field: &str) -> Option<usize> {
+    pub fn position(&self, field: &str, names: &[&str]) -> Option<usize> {
         match self.bits & bit_of(field) {
             0 => None,
-            _ => self.fields.iter().position(|own| *own == field),
+            _ => names.get(self.fields.clone())?.iter().position(|own| *own == field),
         }
     }
 }

@@ -12,7 +12,6 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.apache.spark.sql.catalyst.trees.UnaryLike;
-import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.util.Utils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -157,7 +156,7 @@ final class Enforcer {
     if (!tokens.isEmpty() && plan instanceof Command) {
       table.holdBack(Reflect.list(Reflect.get(plan, "children")));
     }
-    describeSession(session, fixed.name("session"));
+    SessionFacts.describe(session, guide, fixed.name("session"));
     rows.describe(session, fixed);
     observer.beforeCheck(session, plan, fixed);
     JsonWriter facts = new JsonWriter();
@@ -186,19 +185,6 @@ final class Enforcer {
         facts.endObject();
       }
     }
-  }
-
-  private void describeSession(SparkSession session, JsonWriter out)
-      throws ReflectiveOperationException {
-    Object catalogs = Reflect.get(session.sessionState(), "catalogManager");
-    out.beginObject().name("catalog").value(Reflect.get(catalogs, "currentCatalog", "name"));
-    out.name("namespace").value(List.of((String[]) Reflect.get(catalogs, "currentNamespace")));
-    out.name("settings").beginObject();
-    SQLConf conf = session.sessionState().conf();
-    for (String key : guide.sessionSettings) {
-      out.name(key).value(conf.getConfString(key, null));
-    }
-    out.endObject().endObject();
   }
 
   private void pass(SparkSession session, Message pass) {

@@ -1,6 +1,8 @@
 package com.invaract.sparkadapter;
 
+import com.invaract.sparkadapter.Member.Kind;
 import com.invaract.sparkadapter.Reflect.Getter;
+import java.lang.invoke.MethodHandle;
 import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry;
@@ -28,6 +30,12 @@ import scala.runtime.AbstractFunction1;
 
 /** What Spark itself knows of an expression beyond its fields. */
 final class ExpressionFacts {
+  /** Null on Spark 3, which has a marker trait in its place. */
+  private static final MethodHandle NULL_INTOLERANT =
+      Reflect.getter(Expression.class, "nullIntolerant").isPresent()
+          ? Reflect.handle(Expression.class, "nullIntolerant")
+          : null;
+
   private static final AbstractFunction1<Expression, Expression> NOT_NULL =
       new AbstractFunction1<>() {
         @Override
@@ -62,16 +70,17 @@ final class ExpressionFacts {
   static void addFields(Class<?> type, Map<String, Getter> fields) {
     fields.put("prettyName", prettyName(type));
     if (FOLLOWING.contains(Reflect.owner(type, "nullable"))) {
-      fields.put("nulls", target -> nullable((Expression) target) ? "fromArguments" : "never");
+      fields.put("nulls", Member.of(Kind.NULLS_OF_ARGUMENTS));
     } else if (FIXED_CHILDREN.stream().anyMatch(fixed -> fixed.isAssignableFrom(type))) {
-      fields.put("nulls", target -> nullable((Expression) target) ? "possible" : "never");
+      fields.put("nulls", Member.of(Kind.NULLS_AS_STATED));
     } else {
-      fields.put("nulls", target -> nulls((Expression) target));
+      fields.put("nulls", Member.of(Kind.NULLS));
     }
-    // Spark 4 has a method for this, and Spark 3 a marker.
     boolean marked =
         Reflect.isA(type, "org.apache.spark.sql.catalyst.expressions.package$NullIntolerant");
-    fields.put("nullIntolerant", Reflect.getter(type, "nullIntolerant").orElse(target -> marked));
+    fields.put(
+        "nullIntolerant",
+        NULL_INTOLERANT != null ? Member.of(Kind.NULL_INTOLERANT) : target -> marked);
     if (type == Cast.class) {
       fields.put("fromType", target -> ((Cast) target).child().dataType());
     } else if (TYPED.stream().anyMatch(typed -> typed.isAssignableFrom(type))) {
@@ -81,27 +90,21 @@ final class ExpressionFacts {
     }
   }
 
-  /** Spark derives the default name from the class on each call, with a regex. */
   private static Getter prettyName(Class<?> type) {
     if (Reflect.owner(type, "prettyName") != Expression.class
         || Reflect.owner(type, "nodeName") != TreeNode.class) {
       return target -> ((Expression) target).prettyName();
     }
-    return new Getter() {
-      private volatile String byClass;
+    return Member.of(Kind.DEFAULT_NAME);
+  }
 
-      @Override
-      public Object get(Object target) {
-        Expression expression = (Expression) target;
-        if (expression.getTagValue(FunctionRegistry.FUNC_ALIAS()).isDefined()) {
-          return expression.prettyName();
-        }
-        if (byClass == null) {
-          byClass = expression.prettyName();
-        }
-        return byClass;
-      }
-    };
+  /** Whether the statement called it by another of its function's names. */
+  static boolean hasAlias(Expression expression) {
+    return expression.getTagValue(FunctionRegistry.FUNC_ALIAS()).isDefined();
+  }
+
+  static Object isNullIntolerant(Object expression) {
+    return Reflect.get(NULL_INTOLERANT, expression);
   }
 
   /** Spark recurses to answer this. Of an expression too deep for that, it promises nothing. */
@@ -114,7 +117,7 @@ final class ExpressionFacts {
   }
 
   /** Asks Spark whether the result can be null, and whether it still can if no argument is. */
-  private static String nulls(Expression expression) {
+  static String nulls(Expression expression) {
     if (!nullable(expression)) {
       return "never";
     }

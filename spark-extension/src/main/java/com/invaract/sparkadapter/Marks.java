@@ -24,7 +24,7 @@ final class Marks {
     if (command.getClass().getName().equals(STREAM)) {
       return ofObject(Reflect.get(command, "sink"));
     }
-    List<Object> children = Reflect.list(Reflect.get(command, "children"));
+    List<Object> children = Reflect.list(Member.childrenOf(command));
     if (children.isEmpty()) {
       return ofObject(command);
     }

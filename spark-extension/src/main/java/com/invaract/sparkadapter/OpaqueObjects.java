@@ -4,6 +4,7 @@ import com.invaract.sparkadapter.Reflect.Getter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.trees.TreeNode;
@@ -71,8 +72,10 @@ final class OpaqueObjects {
       if (Reflect.isA(type, row[0])) {
         for (int i = 1; i < row.length; i++) {
           String[] chain = row[i].split("\\.", -1);
-          if (Reflect.getter(type, chain[0]).isPresent()) {
-            fields.putIfAbsent(row[i], target -> Reflect.get(target, chain));
+          Optional<Getter> first = Reflect.getter(type, chain[0]);
+          if (first.isPresent()) {
+            fields.putIfAbsent(
+                row[i], chain.length == 1 ? first.get() : target -> Reflect.get(target, chain));
           }
         }
       }

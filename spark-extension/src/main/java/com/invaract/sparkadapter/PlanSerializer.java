@@ -134,22 +134,18 @@ final class PlanSerializer {
   }
 
   private void pushFields(Object object, Shape shape) {
-    for (int i = 0; i < shape.getters.length; i++) {
+    for (int i = 0; i < shape.members.length; i++) {
+      Member member = shape.members[i];
       Object value;
       try {
-        value = shape.getters[i].get(object);
+        value = member.get(object);
       } catch (VirtualMachineError e) {
         throw e;
       } catch (Throwable e) {
         // Getters that do not apply throw all sorts, failed assertions included.
         value = new Unreadable();
       }
-      boolean isAsBefore = value != null && value.getClass() == shape.held[i];
-      Form form = isAsBefore ? Form.OBJECT : Form.of(value);
-      if (form == Form.OBJECT && shape.held[i] == null) {
-        shape.held[i] = value.getClass();
-      }
-      out.push(describe(value, form, shape.sentWhole[i]));
+      out.push(describe(value, member.formOf(value), shape.sentWhole[i]));
     }
   }
 

@@ -1,5 +1,6 @@
 package com.invaract.sparkadapter;
 
+import com.invaract.sparkadapter.Member.Kind;
 import com.invaract.sparkadapter.Reflect.Getter;
 import java.lang.invoke.MethodHandle;
 import java.lang.reflect.Constructor;
@@ -28,14 +29,10 @@ import scala.Product;
 
 /** The fields by which the objects of one class are described to the core. */
 final class Shape {
-  // Each gives a Seq, which is another type in each version of Scala.
-  private static final MethodHandle CHILDREN_OF = Reflect.handle(TreeNode.class, "children");
+  // It gives a Seq, which is another type in each version of Scala.
   private static final MethodHandle PRIVATE_KEYS =
       Reflect.handle(Alias.class, "nonInheritableMetadataKeys");
 
-  private static final Getter CHILDREN = target -> Reflect.get(CHILDREN_OF, target);
-
-  private static final Object[] NO_CHILDREN = {};
   private static final Metadata NO_METADATA = Metadata.empty();
 
   /** The number of a column, which the table has a form of its own for. */
@@ -50,24 +47,17 @@ final class Shape {
   /** The class's entry in a plan's table. */
   final byte[] header;
 
-  final Getter[] getters;
+  final Member[] members;
 
   /** For each field, whether all the keys of a map in it are sent. */
   final boolean[] sentWhole;
-
-  /**
-   * For each field, a class that it has held and whose objects get a row of their own. Most hold
-   * only one, so this spares working out the {@link Form}. Threads may race to set it.
-   */
-  final Class<?>[] held;
 
   private Shape(Class<?> type, Guide guide, Map<String, Getter> fields) {
     List<String> parts = new ArrayList<>(List.of(type.getName(), kindOf(type)));
     parts.addAll(fields.keySet());
     header = String.join(";", parts).getBytes(StandardCharsets.UTF_8);
-    getters = fields.values().toArray(new Getter[0]);
-    sentWhole = new boolean[getters.length];
-    held = new Class<?>[getters.length];
+    members = fields.values().stream().map(Member::of).toArray(Member[]::new);
+    sentWhole = new boolean[members.length];
     int index = 0;
     for (String name : fields.keySet()) {
       sentWhole[index++] = guide.partitionFields.contains(name);
@@ -149,8 +139,7 @@ final class Shape {
       }
     }
     for (int i = 0; i < names.size(); i++) {
-      int index = i;
-      fields.put(names.get(i), target -> element((Product) target, index));
+      fields.put(names.get(i), Member.element(i));
     }
   }
 
@@ -161,13 +150,8 @@ final class Shape {
             .allMatch(parameter -> Reflect.getter(type, parameter.getName()).isPresent());
   }
 
-  // The parameters of a second list are not elements.
-  private static Object element(Product product, int index) {
-    return index < product.productArity() ? product.productElement(index) : null;
-  }
-
   private static void addPlanFields(Class<?> type, Guide guide, Map<String, Getter> fields) {
-    fields.put("children", CHILDREN);
+    fields.put("children", Member.of(Kind.CHILDREN));
     // VALUES keeps its rows as expressions for as long as one of them calls a function.
     if (type.getName().endsWith("InlineTable")) {
       fields.remove("rows");
@@ -181,7 +165,7 @@ final class Shape {
         fields.put("deterministic", Shape::isDeterministic);
       }
     } else if (!guide.derivedOutputs.contains(type.getName())) {
-      fields.put("output", target -> Reflect.get(target, "output"));
+      fields.put("output", Member.of(Kind.OUTPUT));
     }
   }
 
@@ -195,10 +179,9 @@ final class Shape {
   }
 
   private static void addExpressionFields(Class<?> type, Map<String, Getter> fields) {
-    // Some expressions keep stale, unresolved copies of their arguments beside their children.
     boolean isLeaf = LeafLike.class.isAssignableFrom(type);
     if (!isLeaf) {
-      fields.replaceAll((name, getter) -> target -> unlessArgument(target, getter.get(target)));
+      fields.replaceAll((name, getter) -> Member.of(getter).unlessArgument());
     }
     if (NamedExpression.class.isAssignableFrom(type)) {
       addNamedFields(fields);
@@ -206,18 +189,15 @@ final class Shape {
           .keySet()
           .removeAll(List.of("qualifier", "explicitMetadata", "nonInheritableMetadataKeys"));
     }
-    fields.put("children", isLeaf ? target -> NO_CHILDREN : argumentsOf(type));
+    fields.put("children", Member.of(isLeaf ? Kind.NO_CHILDREN : argumentsOf(type)));
     ExpressionFacts.addFields(type, fields);
   }
 
-  private static Getter argumentsOf(Class<?> type) {
+  private static Kind argumentsOf(Class<?> type) {
     if (BinaryExpression.class.isAssignableFrom(type)) {
-      return it -> new Object[] {((BinaryExpression) it).left(), ((BinaryExpression) it).right()};
+      return Kind.TWO_CHILDREN;
     }
-    if (UnaryExpression.class.isAssignableFrom(type)) {
-      return it -> new Object[] {((UnaryExpression) it).child()};
-    }
-    return CHILDREN;
+    return UnaryExpression.class.isAssignableFrom(type) ? Kind.ONE_CHILD : Kind.CHILDREN;
   }
 
   /** {@link PlanSerializer} writes these too by itself, for an alias that is resolved. */
@@ -257,28 +237,5 @@ final class Shape {
   /** Returns the offset in the SQL text at which a node was made, if it comes from SQL. */
   private static Object sourceStart(Object node) {
     return ((TreeNode<?>) node).origin().startIndex();
-  }
-
-  private static Object unlessArgument(Object owner, Object value)
-      throws ReflectiveOperationException {
-    return holdsExpression(value) && !((scala.collection.Iterable<?>) CHILDREN.get(owner)).isEmpty()
-        ? null
-        : value;
-  }
-
-  private static boolean holdsExpression(Object value) {
-    if (value instanceof scala.Option) {
-      scala.Option<?> option = (scala.Option<?>) value;
-      return option.isDefined() && holdsExpression(option.get());
-    }
-    if (value instanceof Expression || value instanceof String) {
-      return value instanceof Expression;
-    }
-    Form form = Form.of(value);
-    if (form == Form.SCALA_LIST || form == Form.SCALA_SEQUENCE) {
-      scala.collection.Iterator<?> items = ((scala.collection.Iterable<?>) value).iterator();
-      return items.hasNext() && holdsExpression(items.next());
-    }
-    return value instanceof scala.Tuple2 && holdsExpression(((scala.Tuple2<?, ?>) value)._1());
   }
 }

@@ -1,12 +1,16 @@
 package com.invaract.sparkadapter;
 
 import com.invaract.sparkadapter.Reflect.Getter;
+import java.lang.invoke.MethodHandle;
 import java.util.Map;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import scala.Option;
 
 /** The metastore's record of a table, less its columns and all else that bears only on a write. */
 final class TableOutline {
+  private static final MethodHandle PARTITIONING =
+      Reflect.handle(CatalogTable.class, "partitionColumnNames");
+
   private final CatalogTable table;
 
   private TableOutline(CatalogTable table) {
@@ -38,7 +42,6 @@ final class TableOutline {
     fields.put("storage", target -> ((TableOutline) target).table.storage());
     fields.put("provider", target -> ((TableOutline) target).table.provider());
     fields.put(
-        "partitionColumnNames",
-        target -> Reflect.get(((TableOutline) target).table, "partitionColumnNames"));
+        "partitionColumnNames", target -> Reflect.get(PARTITIONING, ((TableOutline) target).table));
   }
 }
