@@ -186,7 +186,7 @@ impl Plan {
     /// An empty plan with room for what a description of this many objects usually holds.
     pub fn with_room(objects: usize) -> Self {
         let (exprs, attributes) =
-            (Vec::with_capacity(objects), Vec::with_capacity(objects * 2 / 3));
+            (Vec::with_capacity(objects), Vec::with_capacity(objects * 3 / 4));
         Self { ops: Vec::with_capacity(objects / 8), exprs, attributes, ..Self::default() }
     }
 

@@ -40,7 +40,6 @@ impl PathName {
             None if text.starts_with('/') => (self.root().segments.to_vec(), &*text),
             None => (self.segments.to_vec(), &*text),
         };
-        segments.reserve(8);
         for segment in path.split(['/']) {
             match segment {
                 "" | "." => {}
@@ -65,7 +64,9 @@ impl PathName {
             ("hdfs", name, _) => name.strip_suffix(":8020").unwrap_or(name),
             (_, name, _) => name,
         };
-        vec![scheme.into(), authority.into()]
+        let mut segments = Vec::with_capacity(16);
+        segments.extend([scheme.into(), authority.into()]);
+        segments
     }
 
     pub fn segments(&self) -> &[Segment] {

@@ -36,7 +36,7 @@ const OPTION_KEYS: [&str; 24] = [
 
 /// Fields that are costly to describe, or that many objects have, and that nothing here reads. Each
 /// is of one of Spark's classes, or of any expression.
-const UNREAD_FIELDS: [(&str, &[&str]); 13] = [
+const UNREAD_FIELDS: [(&str, &[&str]); 15] = [
     // These only repeat `children`.
     ("expression", &["left", "right", "child", "arguments"]),
     ("AggregateExpression", &["aggregateFunction", "mode", "resultId"]),
@@ -64,7 +64,6 @@ const UNREAD_FIELDS: [(&str, &[&str]); 13] = [
     ("Join", &["hint"]),
     ("ListQuery", &["nulls"]),
     ("Literal", &["prettyName", "nullIntolerant"]),
-    ("SortOrder", &["direction", "nullOrdering", "sameOrderExpressions"]),
     (
         "StaticInvoke",
         &[
@@ -78,8 +77,11 @@ const UNREAD_FIELDS: [(&str, &[&str]); 13] = [
             "prettyName",
         ],
     ),
-    // It stands for its first child.
-    ("With", &["nulls"]),
+    // These stand for their first child.
+    ("Between", &["input", "lower", "upper", "nulls", "prettyName"]),
+    ("CommonExpressionDef", &["nulls", "prettyName"]),
+    ("SortOrder", &["direction", "nullOrdering", "sameOrderExpressions", "nulls", "prettyName"]),
+    ("With", &["defs", "nulls", "prettyName"]),
 ];
 
 /// Fields that hold the record of a table that is read. Its columns are left out.

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::translator::{Translator, expressions_of};
 use super::wire::{Node, Result, Unreadable};
 use crate::ir::{AttrId, ExprId, ExprKind, JoinKind, NameKind, Op, OpId, OpKind, SetKind, Source};
@@ -50,8 +52,11 @@ pub fn with_derived_output() -> impl Iterator<Item = &'static str> {
 impl<'a> Translator<'a> {
     /// The node's children and expressions have been translated.
     pub(super) fn build_operator(&mut self, node: Node<'a>) -> Result<OpId> {
-        let mut inputs: Vec<OpId> =
-            node.children()?.into_iter().map(|child| self.op_of(child)).collect::<Result<_>>()?;
+        let children = node.get("children").items()?;
+        let mut inputs = Vec::with_capacity(children.len());
+        for child in children {
+            inputs.push(self.op_of(child.node()?)?);
+        }
         let passed_on =
             inputs.first().map(|input| self.plan[*input].output.clone()).unwrap_or_default();
         let (kind, output) = match node.spark_name() {
@@ -217,11 +222,8 @@ impl<'a> Translator<'a> {
             .map(|condition| self.expr_of(condition))
             .transpose()?;
         let sides = if matches!(kind, JoinKind::Semi | JoinKind::Anti) { 1 } else { 2 };
-        let output = inputs
-            .iter()
-            .take(sides)
-            .flat_map(|side| self.plan[*side].output.iter().copied())
-            .collect();
+        let outputs = inputs.iter().take(sides).map(|side| &*self.plan[*side].output);
+        let output = outputs.collect::<SmallVec<[_; 2]>>().concat().into();
         Ok((OpKind::Join { kind, condition }, output))
     }
 }

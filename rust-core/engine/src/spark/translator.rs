@@ -48,7 +48,7 @@ impl<'a> Translator<'a> {
             table,
             states: vec![State::Unseen; table.row_count()],
             attributes: vec![None; table.row_count()],
-            relations: FxHashMap::default(),
+            relations: FxHashMap::with_capacity_and_hasher(14, Default::default()),
             copies: Copies::new(table),
             columns: 0,
             definitions: None,

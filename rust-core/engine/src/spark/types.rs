@@ -45,6 +45,7 @@ impl Types {
     pub fn with_room(objects: usize) -> Self {
         let mut types = Self::default();
         types.marked.reserve((objects / 12).min(100));
+        types.known.reserve(14);
         types
     }
 

@@ -142,6 +142,7 @@ impl<'a> Node<'a> {
         self.get(first).present().unwrap_or_else(|| self.get(second))
     }
 
+    #[inline]
     pub fn children(self) -> Result<Children<'a>> {
         let mut children = SmallVec::new();
         for item in self.get("children").items()? {

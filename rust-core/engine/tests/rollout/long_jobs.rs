@@ -1,9 +1,11 @@
 //! A job that writes more places than the gate remembers in full.
 
 use invaract_engine::analysis::lineage::Traced;
+use invaract_engine::analysis::non_null::NonNull;
 use invaract_engine::history::{CAPACITY, Contents, Effect, History, Product};
 use invaract_engine::ir::Dataset;
 use invaract_engine::location::{Location, PathName};
+use invaract_engine::types::{Column, DataType, NameCase};
 
 use crate::job::{Sql, copy, open};
 
@@ -77,4 +79,58 @@ fn a_folder_gains_no_proof_when_a_part_of_it_grows_old() {
 
     let passed = |path| history.contents(&[place(path)]).unwrap().course.passed.len();
     assert_eq!((passed("/folder"), passed("/folder/other")), (0, 1));
+}
+
+#[test]
+fn a_folder_for_each_batch_costs_little_and_keeps_its_own_trail() {
+    let gate = open(&["contract=c.yaml", "scratch=/tmp"], &[("c.yaml", CONTRACT)]).unwrap();
+    let stage = |at| assert!(copy("/people", &format!("/tmp/batch={at}")).run(&gate).is_empty());
+
+    let kept = allocation_counter::measure(|| (0..2_000).for_each(stage)).bytes_current;
+
+    assert!(kept / 2_000 < 600, "{} bytes for each place", kept / 2_000);
+    for at in [0, 77, 1_999] {
+        let refusal = copy(&format!("/tmp/batch={at}"), "/out").refusal(&gate);
+        let trail = format!("`id` of input `people` -> file:/tmp/batch={at} -> ");
+        assert!(refusal.contains(&trail), "{refusal}");
+    }
+}
+
+#[test]
+fn a_place_inherits_nothing_from_one_that_is_nearly_like_it() {
+    let variants: [fn(&mut Contents); 9] = [
+        |_| {},
+        |it| set(it, "day", "2"),
+        |it| set(it, "region", "south"),
+        |it| set(it, "extra", "1"),
+        |it| it.values = Default::default(),
+        |it| it.non_null = NonNull::proved(),
+        |it| it.lineage = Traced::disturbed(),
+        |it| it.provenance.partly_hidden = true,
+        |it| _ = it.course.passed.insert(("filter", vec!["day".into()])),
+    ];
+    fn set(contents: &mut Contents, name: &str, text: &str) {
+        let column = Column { name: name.into(), data_type: DataType::String, nullable: true };
+        let values = std::mem::take(&mut contents.values);
+        contents.values = values.with_constant(&column, Some(text), NameCase::Insensitive);
+    }
+    let contents = |at: usize| {
+        let mut contents = Contents::default();
+        set(&mut contents, "day", "1");
+        set(&mut contents, "region", "north");
+        variants[at](&mut contents);
+        contents
+    };
+
+    for first in 0..variants.len() {
+        for second in 0..variants.len() {
+            let mut history = History::default();
+            write(&mut history, "/a", contents(first));
+            write(&mut history, "/b", contents(second));
+            for (path, at) in [("/a", first), ("/b", second)] {
+                let found = history.contents(&[place(path)]).unwrap();
+                assert_eq!(format!("{found:?}"), format!("{:?}", contents(at)));
+            }
+        }
+    }
 }

@@ -39,7 +39,7 @@ struct Mark {
 type Trail = Arc<[Arc<str>]>;
 
 /// The default is a constant. The sets are shared for as long as nothing joins them.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Flow {
     making: Making,
     sources: Option<Arc<BTreeSet<Arc<SourceColumn>>>>,

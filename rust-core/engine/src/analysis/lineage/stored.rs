@@ -16,7 +16,7 @@ const NAMELESS_FORMATS: [&str; 3] = ["csv", "text", "binaryfile"];
 const RAW_RECORD: &str = "_corrupt_record";
 
 /// Rows that this application wrote or streams.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Traced {
     /// A struct with a field for each column. `None` if there is nothing to inherit.
     row: Option<Value>,
@@ -54,12 +54,19 @@ impl Traced {
 
     /// What a read inherits once `write` has stored these rows. Its target is then their source.
     pub fn stored_by(&self, write: &Write, case: NameCase) -> Self {
-        let Write { target, partitioning, .. } = write;
         let marked = self.row.as_ref().filter(|row| row.whole.is_marked());
-        let row = marked.map(|row| row.map(&Flow::only_marks).via(|| target.to_string()));
-        let keys = || partitioning.iter().map(|key| key.column.as_str());
+        let row = marked.map(|row| row.map(&Flow::only_marks));
+        let keys = || write.partitioning.iter().map(|key| key.column.as_str());
         let paths = row.as_ref().map(|row| paths::named_by(row, keys(), case)).unwrap_or_default();
         Self { row, disturbed: self.disturbed, paths }
+    }
+
+    /// Adds a step to each trail, such as the place in which the rows lay.
+    pub fn via(&self, step: impl FnOnce() -> String) -> Self {
+        let Some(row) = self.row.as_ref().filter(|_| self.is_marked()) else { return self.clone() };
+        let step = step().into();
+        let row = Some(row.map(&|flow| flow.via(&step)));
+        Self { row, disturbed: self.disturbed, paths: self.paths.via(&step) }
     }
 
     pub fn add(&mut self, other: &Self) {

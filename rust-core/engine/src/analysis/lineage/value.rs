@@ -10,14 +10,14 @@ use crate::types::{Column, DataType, MAX_TYPE_DEPTH, NameCase};
 const MOST_FIELDS: usize = 100_000;
 
 /// An array is traced as its elements are, and a map as a whole.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Value {
     pub whole: Flow,
     /// Without them, whatever flows into the value may be in any field.
     fields: Option<Arc<Fields>>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 struct Fields {
     /// What decides whether the struct is null.
     own: Flow,

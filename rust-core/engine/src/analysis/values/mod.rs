@@ -38,7 +38,7 @@ use domain::Domain;
 use evaluation::{Assumed, Evaluation};
 pub use meaning::{Sibling, Test};
 use order::{Symbol, Symbols};
-pub use row::Row;
+pub use row::{Changes, Row};
 use scale::Scale;
 use spans::Spans;
 use value::Value;

@@ -18,6 +18,10 @@ use crate::types::{Column, DataType, NameCase};
 #[derive(Debug, Clone, Default)]
 pub struct Row(pub(super) Arc<BTreeMap<String, Value>>);
 
+/// The columns in which one [`Row`] differs from another, by position.
+#[derive(Debug, Clone, Default)]
+pub struct Changes(Box<[(usize, Value)]>);
+
 impl Row {
     /// What a contract's fields promise of these columns.
     pub fn promised_by(fields: &[Field], columns: &[Column], case: NameCase) -> Self {
@@ -56,6 +60,27 @@ impl Row {
         Arc::make_mut(&mut self.0)
             .insert(case.key(&column.name), stored(value, &column.data_type, case));
         self
+    }
+
+    /// `None` unless they have the same columns.
+    pub fn changes_from(&self, other: &Self) -> Option<Changes> {
+        let pairs = self.0.values().zip(other.0.values()).enumerate();
+        let changed = pairs.filter(|(_, (own, theirs))| own != theirs);
+        let changed = changed.map(|(at, (own, _))| (at, own.clone()));
+        self.0.keys().eq(other.0.keys()).then(|| Changes(changed.collect()))
+    }
+
+    /// Makes this the row whose `changes` from it they are.
+    pub fn apply(&mut self, Changes(changes): &Changes) {
+        if changes.is_empty() {
+            return;
+        }
+        let mut changes = changes.iter().peekable();
+        for (at, value) in Arc::make_mut(&mut self.0).values_mut().enumerate() {
+            if let Some((_, changed)) = changes.next_if(|(position, _)| *position == at) {
+                value.clone_from(changed);
+            }
+        }
     }
 
     pub(super) fn renamed(&self, symbols: &mut Symbols) -> Self {

@@ -30,7 +30,10 @@ import scala.runtime.AbstractFunction1;
 
 /** What Spark itself knows of an expression beyond its fields. */
 final class ExpressionFacts {
-  /** Null on Spark 3, which has a marker trait in its place. */
+  private static final String MARKER =
+      "org.apache.spark.sql.catalyst.expressions.package$NullIntolerant";
+
+  /** Null on Spark 3, which has the marker in its place. */
   private static final MethodHandle NULL_INTOLERANT =
       Reflect.getter(Expression.class, "nullIntolerant").isPresent()
           ? Reflect.handle(Expression.class, "nullIntolerant")
@@ -76,11 +79,13 @@ final class ExpressionFacts {
     } else {
       fields.put("nulls", Member.of(Kind.NULLS));
     }
-    boolean marked =
-        Reflect.isA(type, "org.apache.spark.sql.catalyst.expressions.package$NullIntolerant");
-    fields.put(
-        "nullIntolerant",
-        NULL_INTOLERANT != null ? Member.of(Kind.NULL_INTOLERANT) : target -> marked);
+    // Where it is left out, it is false.
+    if (NULL_INTOLERANT == null && Reflect.isA(type, MARKER)) {
+      fields.put("nullIntolerant", target -> true);
+    } else if (NULL_INTOLERANT != null
+        && Reflect.owner(type, "nullIntolerant") != Expression.class) {
+      fields.put("nullIntolerant", Member.of(Kind.NULL_INTOLERANT));
+    }
     if (type == Cast.class) {
       fields.put("fromType", target -> ((Cast) target).child().dataType());
     } else if (TYPED.stream().anyMatch(typed -> typed.isAssignableFrom(type))) {

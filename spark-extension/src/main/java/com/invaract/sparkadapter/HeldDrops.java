@@ -30,9 +30,11 @@ final class HeldDrops extends ExternalCatalogWithListener {
   /** Performs the held drop, if the write that has just passed is the one that it was made for. */
   static void release() {
     Runnable drop = HELD.get();
-    HELD.remove();
-    if (drop != null && CallStack.frames().contains(CREATE_TABLE)) {
-      drop.run();
+    if (drop != null) {
+      HELD.remove();
+      if (CallStack.frames().contains(CREATE_TABLE)) {
+        drop.run();
+      }
     }
   }
 

@@ -1,5 +1,6 @@
 package com.invaract.sparkadapter;
 
+import java.lang.invoke.MethodHandle;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
@@ -17,6 +18,8 @@ final class Marks {
    * The root with which a stream starts. It is known by its sink, which the running query keeps.
    */
   static final String STREAM = "org.apache.spark.sql.catalyst.streaming.WriteToStream";
+
+  private static final MethodHandle PROJECT_LIST = Reflect.handle(Project.class, "projectList");
 
   private Marks() {}
 
@@ -46,7 +49,8 @@ final class Marks {
 
   /** A projection makes its columns anew each time that it is asked for them. */
   private static long firstColumnOf(Object query) throws ReflectiveOperationException {
-    Object columns = Reflect.get(query, query instanceof Project ? "projectList" : "output");
+    Object columns =
+        query instanceof Project ? Reflect.get(PROJECT_LIST, query) : Member.outputOf(query);
     scala.collection.Iterator<?> first = ((scala.collection.Iterable<?>) columns).iterator();
     return first.hasNext() ? ((NamedExpression) first.next()).exprId().id() : -1;
   }

@@ -166,7 +166,7 @@ final class Member implements Getter {
   }
 
   /** Spark recurses to answer this. If it goes too deep, only this field is lost. */
-  private static Object outputOf(Object plan) throws InvocationTargetException {
+  static Object outputOf(Object plan) throws InvocationTargetException {
     try {
       return Reflect.get(OUTPUT_OF, plan);
     } catch (StackOverflowError e) {

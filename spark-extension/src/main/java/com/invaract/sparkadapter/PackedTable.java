@@ -58,7 +58,7 @@ final class PackedTable {
     }
   }
 
-  private final Words cells = new Words(4096);
+  private final Words cells = new Words(8192);
   private final Words ends = new Words(1024);
   private final Words open = new Words(128);
   private byte[] text = new byte[8192];

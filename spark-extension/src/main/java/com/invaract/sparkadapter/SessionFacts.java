@@ -29,7 +29,10 @@ final class SessionFacts {
     out.name("settings").beginObject();
     SQLConf conf = state.conf();
     for (String key : guide.sessionSettings) {
-      out.name(key).value(conf.getConfString(key, null));
+      String value = conf.getConfString(key, null);
+      if (value != null) {
+        out.name(key).value(value);
+      }
     }
     out.endObject().endObject();
   }

@@ -1,9 +1,11 @@
 //! What this application has written so far, so that a read of it inherits where it came from.
 
+mod kept;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Bound;
-use std::sync::Arc;
 
+use self::kept::Kept;
 use crate::analysis::lineage::Traced;
 use crate::analysis::non_null::NonNull;
 use crate::analysis::values::Row;
@@ -15,8 +17,11 @@ use crate::verdict::Findings;
 /// refuse a later write.
 pub const CAPACITY: usize = 100_000;
 
+/// How many places on each side of a new one are compared with it. A batch can write several.
+const NEIGHBOURS: usize = 4;
+
 /// Where some rows came from.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Provenance {
     /// The names of the declared inputs among their sources.
     pub inputs: BTreeSet<String>,
@@ -35,7 +40,7 @@ impl Provenance {
 }
 
 /// The joins, groupings and filters that some rows have come through, as far as rules ask.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Course {
     /// Those of any of the rows.
     pub products: BTreeSet<Product>,
@@ -115,7 +120,13 @@ pub enum Effect {
 #[derive(Debug, Clone)]
 enum State {
     Empty,
-    Filled(Arc<Contents>),
+    Filled(Kept),
+}
+
+impl State {
+    fn kept(&self) -> Option<&Kept> {
+        if let Self::Filled(kept) = self { Some(kept) } else { None }
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -143,11 +154,11 @@ impl History {
         let mut covered = false;
         for name in names {
             for (place, state) in self.related(name) {
-                let State::Filled(contents) = state else { continue };
+                let State::Filled(kept) = state else { continue };
                 covered |= place <= name;
                 match &mut all {
-                    Some(all) => all.add(contents),
-                    None => all = Some((**contents).clone()),
+                    Some(all) => all.add(&kept.contents()),
+                    None => all = Some(kept.contents()),
                 }
             }
         }
@@ -181,7 +192,7 @@ impl History {
                 self.forget(&Dataset { places: left, ..from });
                 self.forget(&to);
                 if let Some(contents) = contents {
-                    self.set(&to, &State::Filled(Arc::new(contents)));
+                    self.set(&to, &State::Filled(Kept::whole(contents)));
                 }
             }
             Effect::StartedStream { columns, mut contents } => {
@@ -208,7 +219,7 @@ impl History {
         // The proofs of a folder hold for a read of it only as far as those of its parts do.
         let needless = self.places.iter().filter(|(place, (age, state))| {
             *age < recent
-                && !matches!(state, State::Filled(contents) if contents.could_refuse())
+                && !matches!(state, State::Filled(kept) if kept.could_refuse())
                 && self.above(place).all(|(_, (age, _))| *age < recent)
         });
         for place in needless.map(|(place, _)| place.clone()).collect::<Vec<_>>() {
@@ -216,29 +227,41 @@ impl History {
         }
         self.streams.retain(|_, (age, contents)| *age >= recent || contents.could_refuse());
         self.spared = self.streams.values().filter(|(age, _)| *age < recent).count();
-        for (_, state) in self.places.values_mut().filter(|(age, _)| *age < recent) {
-            self.spared += 1;
-            if let State::Filled(contents) = state {
-                Arc::make_mut(contents).forget_proofs();
-            }
-        }
+        self.spared += self.places.values().filter(|(age, _)| *age < recent).count();
+        Kept::forget_proofs(self.places.values_mut().filter_map(|(age, state)| match state {
+            State::Filled(kept) if *age < recent => Some(kept),
+            _ => None,
+        }));
     }
 
     fn wrote(&mut self, target: &Dataset, mut contents: Contents, replaces_all: bool) {
+        let mut earlier = Vec::new();
         if replaces_all || self.is_empty(target) {
             self.forget(target);
         } else {
-            let earlier = target.locations().filter_map(|place| match self.places.get(&place) {
-                Some((_, State::Filled(earlier))) => Some(earlier.clone()),
-                _ => None,
-            });
-            let earlier: Vec<Arc<Contents>> = earlier.collect();
-            earlier.iter().for_each(|earlier| contents.add(earlier));
+            earlier
+                .extend(target.locations().filter_map(|place| self.places.get(&place)?.1.kept()));
             if earlier.is_empty() {
                 contents.forget_proofs();
             }
         }
-        self.set(target, &State::Filled(Arc::new(contents)));
+        let kept = if earlier.is_empty() {
+            Kept::written(contents, target, self.neighbours(target))
+        } else {
+            contents.lineage = contents.lineage.via(|| target.to_string());
+            earlier.iter().for_each(|earlier| contents.add(&earlier.contents()));
+            Kept::whole(contents)
+        };
+        self.set(target, &State::Filled(kept));
+    }
+
+    /// The places that sort next to `target`, as the folders of other batches do.
+    fn neighbours(&self, target: &Dataset) -> impl Iterator<Item = &Kept> {
+        let beside = |place: Location| {
+            let before = self.places.range(..&place).rev().take(NEIGHBOURS);
+            before.chain(self.places.range(&place..).take(NEIGHBOURS))
+        };
+        target.locations().take(1).flat_map(beside).filter_map(|(_, (_, state))| state.kept())
     }
 
     fn set(&mut self, target: &Dataset, state: &State) {
