@@ -54,10 +54,18 @@ public final class MemoryBenchmark {
     row("Gate", i -> "out", "staticDataQuality=on");
     row("Gate, a new folder each time", i -> "out/batch=" + i, "staticDataQuality=on");
     row("Gate and report", i -> "out", "staticDataQuality=on", Traces.REPORT);
+    // The report is rewritten once a minute, so its buffers take several rows to show.
+    for (int more = 0; more < 4; more++) {
+      follow("The same gate goes on", i -> "out");
+    }
   }
 
   private void row(String name, IntFunction<String> folder, String... settings) throws IOException {
     job.under(CONTRACT, settings);
+    follow(name, folder);
+  }
+
+  private void follow(String name, IntFunction<String> folder) throws IOException {
     System.out.printf("%-30s", name);
     sample();
     for (int i = 1; i <= checks; i++) {
