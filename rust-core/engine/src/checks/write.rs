@@ -76,7 +76,7 @@ pub fn check(cx: &Context<'_>, write: &Write, out: &mut Judgement) {
             non_null,
             values,
         },
-        replaces_all: write.operation.replaces_all(),
+        replaces_all: cx.history.is_replaced_by(write),
     });
 }
 

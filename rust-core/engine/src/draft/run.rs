@@ -147,7 +147,7 @@ impl Step<'_> {
         self.effects.push(Effect::Wrote {
             target: target.clone(),
             contents: contents(sources.clone()),
-            replaces_all: write.operation.replaces_all(),
+            replaces_all: self.run.history.is_replaced_by(write),
         });
         let Some(found) = self.output(target) else { return };
         let habits = self.habits(write, &found);

@@ -9,7 +9,7 @@ use self::kept::Kept;
 use crate::analysis::lineage::Traced;
 use crate::analysis::non_null::NonNull;
 use crate::analysis::values::Row;
-use crate::ir::{ColumnId, Dataset};
+use crate::ir::{ColumnId, Dataset, Extent, Operation, Write};
 use crate::location::Location;
 use crate::verdict::Findings;
 
@@ -146,6 +146,20 @@ impl History {
         let mut related = target.locations().flat_map(|place| self.related(&place));
         target.locations().any(|place| self.places.contains_key(&place))
             && related.all(|(_, state)| matches!(state, State::Empty))
+    }
+
+    /// Whether the target holds only the rows of `write` afterwards. One that insists on a new place
+    /// fails where there are rows, and leaves them to a job that goes on.
+    pub fn is_replaced_by(&self, write: &Write) -> bool {
+        let Write { target, operation, .. } = write;
+        let is_free = |place: &Location| self.at_or_below(place).all(|it| it.1.kept().is_none());
+        match operation {
+            Operation::Overwrite(extent) => *extent == Extent::Everything,
+            Operation::FailIfExists => target.locations().all(|place| is_free(&place)),
+            // The name is known to be free, and Iceberg ignores the files that a folder has.
+            Operation::Create => target.has_format("iceberg") || target.places.iter().all(is_free),
+            _ => false,
+        }
     }
 
     /// What this application wrote to the thing that has these names, or to a folder above or below it.

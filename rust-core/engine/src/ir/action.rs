@@ -193,11 +193,6 @@ impl Operation {
             Self::Create | Self::Change(_) | Self::Modeless => None,
         }
     }
-
-    /// Whether the target holds only this write's rows afterwards.
-    pub fn replaces_all(&self) -> bool {
-        matches!(self, Self::Overwrite(Extent::Everything) | Self::FailIfExists | Self::Create)
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -44,7 +44,11 @@ pub fn contract(bytes: &[u8]) {
 
     let reading = contract::read_on(ServerChoice::Any, "c.yaml", bytes, &env);
     let shown = reading.render(false);
-    let Some(contract) = reading.contract else { return assert!(shown.contains("error[")) };
+    let Some(mut contract) = reading.contract else { return assert!(shown.contains("error[")) };
+    // ODCS takes any text for a version, and our own format only numbers.
+    if contract.is_odcs {
+        contract.version = "1.0".to_owned();
+    }
     let understood = |contract: &Contract| serde_json::to_string(contract).unwrap();
     let written = understood(&contract);
     let again = contract::read("c.yaml", written.as_bytes(), &env);

@@ -3,15 +3,19 @@ package com.invaract.sparkadapter;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.invaract.verification.ContractViolationException;
 import com.invaract.verification.Violation;
+import java.util.List;
 import java.util.stream.Stream;
 import org.apache.spark.api.java.function.MapFunction;
 import org.apache.spark.api.java.function.VoidFunction2;
+import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
@@ -121,6 +125,34 @@ class SensitiveFlowTest {
 
     job.sql("INSERT OVERWRITE tmp_hop VALUES ('a', 'b', 'c')");
     passes("SELECT e AS x FROM tmp_hop");
+  }
+
+  @Test
+  void aWriteThatFindsItsPlaceTakenClearsNoTag() {
+    Dataset<Row> tagged = job.spark.sql("SELECT email AS e FROM people");
+    Dataset<Row> clean = job.spark.sql("SELECT name AS e FROM people");
+    tagged.write().parquet(job.path("tmp/taken/part"));
+    tagged.write().option("path", job.path("tmp/named")).saveAsTable("tmp_taken");
+
+    List<ThrowingCallable> attempts =
+        List.of(
+            () -> clean.write().parquet(job.path("tmp/taken/part")),
+            () -> clean.write().parquet(job.path("tmp/taken")),
+            () -> clean.write().option("path", job.path("tmp/named")).saveAsTable("tmp_taken"),
+            () ->
+                job.sql(
+                    "CREATE TABLE tmp_second USING parquet LOCATION '$DIR/tmp/taken/part'"
+                        + " AS SELECT name AS e FROM people"));
+    for (ThrowingCallable attempt : attempts) {
+      assertThatThrownBy(attempt).isInstanceOf(AnalysisException.class);
+      refuses("SELECT e FROM parquet.`$DIR/tmp/taken/part`");
+      refuses("SELECT e FROM tmp_taken");
+    }
+
+    clean.write().parquet(job.path("tmp/untaken"));
+    passes("SELECT e FROM parquet.`$DIR/tmp/untaken`");
+    clean.write().mode("overwrite").parquet(job.path("tmp/taken"));
+    passes("SELECT e FROM parquet.`$DIR/tmp/taken`");
   }
 
   @Test
