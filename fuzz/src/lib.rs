@@ -1,6 +1,6 @@
-//! Joins libFuzzer to the targets, which the engine's own tests run too.
+//! Joins libFuzzer to the targets, which the core's own tests run too.
 
-#[path = "../../rust-core/engine/tests/robustness/targets/mod.rs"]
+#[path = "../../rust-core/service/tests/service/targets/mod.rs"]
 pub mod targets;
 
 use std::fs;
@@ -9,10 +9,11 @@ use std::sync::LazyLock;
 
 use targets::mutation::{Words, mutate};
 
-/// Those of the recordings, and every text in the engine's source, which has the names that it knows.
+/// Those of the recordings, and every text in the core's source, which has the names that it knows.
 static WORDS: LazyLock<Words> = LazyLock::new(|| {
-    let sources =
-        texts_below(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../rust-core/engine/src"));
+    let crates = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../rust-core")).unwrap();
+    let sources: Vec<String> =
+        crates.flat_map(|entry| texts_below(&entry.unwrap().path().join("src"))).collect();
     let recordings = targets::SPARK_PLANS.into_iter().chain(targets::BEAM_PIPELINES);
     Words::in_texts(sources.iter().flat_map(|source| source.lines()).chain(recordings))
 });

@@ -131,7 +131,7 @@ def test_a_linux_core_passes_and_refuses_a_plan_of_spark_on_glibc_2_17(cores, tm
     [qemu] = TOOLS.glob("qemu-*/bin/qemu-execve-aarch64")
     loader = [glibc / "ld-2.17.so", "--library-path", f"{glibc}:{tmp_path}"]
     program = [*([qemu] if cpu == "aarch64" else []), *loader, tmp_path / "hello"]
-    plan = json.loads((ROOT / "rust-core/engine/tests/recorded/spark-4.json").read_text())
+    plan = json.loads((ROOT / "rust-core/service/tests/recorded/spark-4.json").read_text())
 
     def ask(*requests):
         printed = subprocess.check_output([*program, *map(json.dumps, requests)])

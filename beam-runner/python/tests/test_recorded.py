@@ -78,4 +78,4 @@ def test_each_crosses_with_a_write_that_the_core_places(gated, monkeypatch):
 
     if os.environ.get("INVARACT_GENERATE"):
         text = "".join(json.dumps(it, separators=(",", ":")) + "\n" for it in sent)
-        (ROOT / "rust-core/engine/tests/recorded/beam-python.jsonl").write_text(text)
+        (ROOT / "rust-core/service/tests/recorded/beam-python.jsonl").write_text(text)

@@ -1,6 +1,6 @@
 //! Findings in the forms that CI systems read: JUnit XML, and GitHub's workflow commands.
 
-use invaract_engine::render::one_line;
+use invaract_model::text::one_line;
 
 /// One thing that was looked at. It fails if any of its findings is an error.
 pub struct Case {
@@ -36,7 +36,7 @@ impl Finding {
     }
 
     fn body(&self) -> String {
-        invaract_engine::render::join(&self.lines)
+        invaract_model::text::join(&self.lines)
     }
 
     fn paragraph(&self) -> String {

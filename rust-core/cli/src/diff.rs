@@ -3,13 +3,18 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use invaract_engine::contract::diff::{Bump, Change, Diff, Party, Step};
-use invaract_engine::contract::{self, Contract, ServerChoice};
-use invaract_engine::render::one_line;
+use invaract_contract as contract;
+use invaract_contract::diff::{Bump, Change, Diff, Party, Step};
+use invaract_contract::{Contract, ServerChoice};
+use invaract_model::text::one_line;
 
-use crate::ci::{self, Case, Finding, Level};
-use crate::output::{self, BAD, DOUBTFUL, FindingsFormat, GOOD, counted, paint};
-use crate::{Outcome, files};
+use crate::ci::{
+    Case, Finding, Level, {self},
+};
+use crate::output::{
+    BAD, DOUBTFUL, FindingsFormat, GOOD, counted, paint, {self},
+};
+use crate::{Response, files};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 1 if the version does not rise enough for the changes.")]
@@ -29,8 +34,8 @@ pub struct Args {
     format: FindingsFormat,
 }
 
-pub fn run(args: &Args) -> io::Result<Outcome> {
-    let Some(diff) = compare(args) else { return Ok(Outcome::CouldNotRun) };
+pub fn run(args: &Args) -> io::Result<Response> {
+    let Some(diff) = compare(args) else { return Ok(Response::CouldNotRun) };
     let file = args.new.to_string_lossy();
     output::print(&match args.format {
         FindingsFormat::Text => text(&diff),
@@ -38,7 +43,7 @@ pub fn run(args: &Args) -> io::Result<Outcome> {
         FindingsFormat::Junit => ci::junit("invaract diff", &cases(&diff, &file)),
         FindingsFormat::Github => ci::github(&cases(&diff, &file)),
     })?;
-    Ok(if diff.version.enough { Outcome::Fine } else { Outcome::Findings })
+    Ok(if diff.version.enough { Response::Fine } else { Response::Findings })
 }
 
 /// `None` once it has said why.
@@ -81,8 +86,8 @@ fn text(Diff { changes, version }: &Diff) -> String {
     }
     let breaking = changes.iter().filter(|it| !it.breaks.is_empty()).count();
     let style = if version.enough { GOOD } else { BAD };
-    let verdict = paint(style, &one_line(&verdict(version)));
-    format!("{text}{}, {breaking} breaking. {verdict}\n", counted(changes.len(), "change"))
+    let decision = paint(style, &one_line(&decision(version)));
+    format!("{text}{}, {breaking} breaking. {decision}\n", counted(changes.len(), "change"))
 }
 
 fn heading(change: &Change) -> &'static str {
@@ -107,7 +112,7 @@ fn sentence(Change { path, old, new, note, servers, .. }: &Change) -> String {
     format!("{path}: {what}{servers}{}", note.map_or(String::new(), |note| format!(" ({note})")))
 }
 
-fn verdict(Step { old, new, bump, needed, enough, suggested }: &Step) -> String {
+fn decision(Step { old, new, bump, needed, enough, suggested }: &Step) -> String {
     let step =
         if old == new { format!("Version {old}") } else { format!("Version {old} -> {new}") };
     let advice = suggested.as_ref().map_or(String::new(), |version| format!(", such as {version}"));
@@ -135,6 +140,6 @@ fn cases(Diff { changes, version }: &Diff, file: &str) -> Vec<Case> {
     };
     let level = if version.enough { Level::Notice } else { Level::Error };
     let of_version =
-        case("version", Finding::new(level, "version", [verdict(version)]).at(file, None));
+        case("version", Finding::new(level, "version", [decision(version)]).at(file, None));
     changes.iter().map(of_change).chain([of_version]).collect()
 }

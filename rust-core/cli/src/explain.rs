@@ -2,11 +2,13 @@
 
 use std::io;
 
-use invaract_engine::suggest;
-use invaract_engine::violation_type::ViolationType;
+use invaract_model::suggest;
+use invaract_model::violation_type::ViolationType;
 
-use crate::Outcome;
-use crate::output::{self, Format};
+use crate::Response;
+use crate::output::{
+    Format, {self},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,7 +20,7 @@ pub struct Args {
     format: Format,
 }
 
-pub fn run(args: &Args) -> io::Result<Outcome> {
+pub fn run(args: &Args) -> io::Result<Response> {
     let names = || ViolationType::ALL.iter().map(|kind| kind.name());
     let Some(typed) = &args.name else {
         output::print(&match args.format {
@@ -28,7 +30,7 @@ pub fn run(args: &Args) -> io::Result<Outcome> {
                 ViolationType::ALL.iter().map(as_json).collect::<serde_json::Value>()
             ),
         })?;
-        return Ok(Outcome::Fine);
+        return Ok(Response::Fine);
     };
     // A refusal shows the type in brackets, and people paste it so.
     let name = typed.trim().trim_matches(['[', ']']).replace('-', "_");
@@ -38,13 +40,13 @@ pub fn run(args: &Args) -> io::Result<Outcome> {
         output::complain(&format_args!(
             "{typed:?} is not a type of violation. The nearest is {nearest}; `invaract explain` lists them all."
         ));
-        return Ok(Outcome::CouldNotRun);
+        return Ok(Response::CouldNotRun);
     };
     output::print(&match args.format {
         Format::Text => format!("{}\n\n{}\n\nFix: {}\n", kind.name(), kind.meaning(), kind.fix()),
         Format::Json => format!("{:#}\n", as_json(kind)),
     })?;
-    Ok(Outcome::Fine)
+    Ok(Response::Fine)
 }
 
 fn as_json(kind: &ViolationType) -> serde_json::Value {

@@ -1,11 +1,14 @@
 //! Finds files below folders, and reads contracts.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 use std::path::{Path, PathBuf};
 
-use invaract_engine::contract::{self, MAX_FILE_BYTES};
-use invaract_engine::gate;
+use invaract_contract as contract;
+use invaract_contract::MAX_FILE_BYTES;
+use invaract_gate as gate;
 use walkdir::{DirEntry, WalkDir};
 
 #[derive(Debug, thiserror::Error)]

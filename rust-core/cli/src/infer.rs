@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 use std::{fs, io};
 
-use invaract_engine::draft::Draft;
-use invaract_engine::record::Report;
+use invaract_gate::draft::Draft;
+use invaract_model::report::Report;
 
-use crate::reports::{self, ReportFile};
-use crate::{Outcome, atomic, output};
+use crate::reports::{
+    ReportFile, {self},
+};
+use crate::{Response, atomic, output};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,31 +30,31 @@ pub struct Args {
     id: Option<String>,
 }
 
-pub fn run(args: &Args) -> io::Result<Outcome> {
-    let Some(files) = reports::read_all(&args.paths) else { return Ok(Outcome::CouldNotRun) };
+pub fn run(args: &Args) -> io::Result<Response> {
+    let Some(files) = reports::read_all(&args.paths) else { return Ok(Response::CouldNotRun) };
     let mut draft = Draft::default();
     let problems: Vec<String> = files.iter().filter_map(|it| add(&mut draft, it).err()).collect();
     if !problems.is_empty() {
         problems.iter().for_each(|problem| output::complain(problem));
-        return Ok(Outcome::CouldNotRun);
+        return Ok(Response::CouldNotRun);
     }
     let text = draft.render(args.id.as_deref());
-    let Some(path) = &args.output else { return output::print(&text).map(|()| Outcome::Fine) };
+    let Some(path) = &args.output else { return output::print(&text).map(|()| Response::Fine) };
     let target = path.display();
     if reports::would_replace(path, &files) {
         output::complain(&format_args!("{target} names a report: give -o a .yaml file"));
-        return Ok(Outcome::CouldNotRun);
+        return Ok(Response::CouldNotRun);
     }
     if !args.force && path.is_file() && fs::read(path).ok().as_deref() != Some(text.as_bytes()) {
         output::complain(&format_args!("{target} exists, and may hold edits: --force replaces it"));
-        return Ok(Outcome::CouldNotRun);
+        return Ok(Response::CouldNotRun);
     }
     if let Err(cause) = atomic::write(path, &text) {
         output::complain(&format_args!("cannot write {target}: {cause}"));
-        return Ok(Outcome::CouldNotRun);
+        return Ok(Response::CouldNotRun);
     }
     output::print(&format!("Wrote {target} from {}.\n", output::counted(files.len(), "report")))?;
-    Ok(Outcome::Fine)
+    Ok(Response::Fine)
 }
 
 fn add(draft: &mut Draft, file: &ReportFile) -> Result<(), String> {

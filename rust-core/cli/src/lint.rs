@@ -4,15 +4,23 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use invaract_engine::contract::lint::{self, Linted};
-use invaract_engine::contract::{Contract, Diagnostic, Reading, Severity, Unchecked};
-use invaract_engine::render::one_line;
+use invaract_contract::lint::{
+    Linted, {self},
+};
+use invaract_contract::{Contract, Diagnostic, Reading, Severity, Unchecked};
+use invaract_model::text::one_line;
 use serde::Serialize;
 
-use crate::Outcome;
-use crate::ci::{self, Case, Finding, Level};
-use crate::files::{self, FileError};
-use crate::output::{self, FindingsFormat, counted};
+use crate::Response;
+use crate::ci::{
+    Case, Finding, Level, {self},
+};
+use crate::files::{
+    FileError, {self},
+};
+use crate::output::{
+    FindingsFormat, counted, {self},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -42,7 +50,7 @@ struct FileReport<'a> {
     waivers: Option<usize>,
 }
 
-pub fn run(args: &Args) -> io::Result<Outcome> {
+pub fn run(args: &Args) -> io::Result<Response> {
     let mut all = Files::default();
     if let Some(path) = &args.waivers {
         all.add(Ok(path.clone()), Linted::read_waivers);
@@ -68,11 +76,11 @@ pub fn run(args: &Args) -> io::Result<Outcome> {
         FindingsFormat::Github => ci::github(&cases(&linted)),
     })?;
     Ok(if has_unread {
-        Outcome::CouldNotRun
+        Response::CouldNotRun
     } else if linted.iter().all(Linted::is_valid) {
-        Outcome::Fine
+        Response::Fine
     } else {
-        Outcome::Findings
+        Response::Findings
     })
 }
 

@@ -55,7 +55,7 @@ enum Command {
 
 /// How a command ended, as its exit status. clap also exits with 2 on bad arguments.
 #[derive(Clone, Copy)]
-enum Outcome {
+enum Response {
     Fine = 0,
     Findings = 1,
     CouldNotRun = 2,
@@ -74,22 +74,22 @@ fn main() -> ExitCode {
     };
     let outcome = result.unwrap_or_else(|error| {
         output::complain(&format_args!("cannot write the output: {error}"));
-        Outcome::CouldNotRun
+        Response::CouldNotRun
     });
     ExitCode::from(outcome as u8)
 }
 
-fn print_schema() -> io::Result<Outcome> {
-    output::print(&format!("{:#}\n", invaract_engine::contract::json_schema()))?;
-    Ok(Outcome::Fine)
+fn print_schema() -> io::Result<Response> {
+    output::print(&format!("{:#}\n", invaract_contract::json_schema()))?;
+    Ok(Response::Fine)
 }
 
-fn print_completions(shell: clap_complete::Shell) -> io::Result<Outcome> {
+fn print_completions(shell: clap_complete::Shell) -> io::Result<Response> {
     // Straight to a closed pipe, it would panic.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "invaract", &mut script);
     output::print(&String::from_utf8_lossy(&script))?;
-    Ok(Outcome::Fine)
+    Ok(Response::Fine)
 }
 
 fn now_ms() -> u64 {

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::io;
 use std::path::PathBuf;
 
-use invaract_engine::page;
+use invaract_gate::page;
 
-use crate::{Outcome, atomic, output, reports};
+use crate::{Response, atomic, output, reports};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,20 +20,20 @@ pub struct Args {
 }
 
 /// A failed run is no finding here: the command has done its work once the page is written.
-pub fn run(args: &Args) -> io::Result<Outcome> {
-    let Some(files) = reports::read_all(&args.paths) else { return Ok(Outcome::CouldNotRun) };
+pub fn run(args: &Args) -> io::Result<Response> {
+    let Some(files) = reports::read_all(&args.paths) else { return Ok(Response::CouldNotRun) };
     let target = args.output.display();
     if reports::would_replace(&args.output, &files) {
         output::complain(&format_args!("{target} names a report: give -o an .html file"));
-        return Ok(Outcome::CouldNotRun);
+        return Ok(Response::CouldNotRun);
     }
     let mut seen = HashSet::new();
     let texts = files.iter().map(|file| file.text.as_str());
     let texts: Vec<&str> = texts.filter(|text| seen.insert(*text)).collect();
     if let Err(cause) = atomic::write(&args.output, &page::of_reports(&texts)) {
         output::complain(&format_args!("cannot write {target}: {cause}"));
-        return Ok(Outcome::CouldNotRun);
+        return Ok(Response::CouldNotRun);
     }
     output::print(&format!("Wrote {target}. {}.\n", page::headline(&texts)))?;
-    Ok(Outcome::Fine)
+    Ok(Response::Fine)
 }

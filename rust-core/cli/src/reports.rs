@@ -4,11 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use invaract_engine::record::SCHEMA_VERSION;
+use invaract_model::report::SCHEMA_VERSION;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::files::{self, FileError};
+use crate::files::{
+    FileError, {self},
+};
 use crate::output;
 
 #[derive(Debug, thiserror::Error)]

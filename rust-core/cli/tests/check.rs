@@ -2,7 +2,7 @@
 #![cfg(test)]
 
 #[allow(dead_code, reason = "the engine's own tests use the rest")]
-#[path = "../../engine/tests/rollout/job.rs"]
+#[path = "../../gate/tests/gate/job.rs"]
 mod job;
 mod support;
 

@@ -50,8 +50,8 @@ fn changes(old: &str, new: &str) -> Vec<String> {
     let line = |change: &serde_json::Value| {
         let initial = |party: &serde_json::Value| party.as_str().unwrap()[..1].to_uppercase();
         let breaks: String = change["breaks"].as_array().unwrap().iter().map(initial).collect();
-        let verdict = if breaks.is_empty() { change["needs"].as_str().unwrap() } else { &breaks };
-        format!("{} {verdict}", change["path"].as_str().unwrap())
+        let decision = if breaks.is_empty() { change["needs"].as_str().unwrap() } else { &breaks };
+        format!("{} {decision}", change["path"].as_str().unwrap())
     };
     ran.json()["changes"].as_array().unwrap().iter().map(line).collect()
 }
@@ -60,10 +60,10 @@ fn changes(old: &str, new: &str) -> Vec<String> {
 #[track_caller]
 fn check(contract: impl Fn(&str) -> String, cases: &[[&str; 5]]) {
     for [old, new, path, forwards, back] in cases {
-        for (old, new, verdict) in [(old, new, forwards), (new, old, back)] {
+        for (old, new, decision) in [(old, new, forwards), (new, old, back)] {
             let found = changes(&contract(old), &contract(new));
             let is_right =
-                matches!(&found[..], [only] if only.ends_with(&format!("{path} {verdict}")));
+                matches!(&found[..], [only] if only.ends_with(&format!("{path} {decision}")));
             assert!(is_right, "{old} -> {new}: {found:?}");
         }
     }

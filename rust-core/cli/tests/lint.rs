@@ -144,7 +144,7 @@ fn waivers_are_linted_too() {
 #[test]
 fn an_odcs_file_needs_no_choice_of_server() {
     let folder =
-        Folder::of(&[("shop.yaml", include_str!("../../engine/tests/contract/shop.odcs.yaml"))]);
+        Folder::of(&[("shop.yaml", include_str!("../../contract/tests/contract/shop.odcs.yaml"))]);
     folder
         .run("lint .")
         .expect(0, &["any server but the first of `lake`, `reporting`", "0 errors"]);

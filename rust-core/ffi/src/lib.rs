@@ -8,7 +8,8 @@ mod stack;
 use std::panic::{UnwindSafe, catch_unwind};
 use std::time::UNIX_EPOCH;
 
-use invaract_engine::service::{self, Host, Service};
+use invaract_service as service;
+use invaract_service::{Host, Service};
 use once_cell::sync::Lazy;
 
 /// The host leaves glibc's heap full of holes, and sorting through them took a tenth of the core's time.

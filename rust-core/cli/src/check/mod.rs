@@ -6,16 +6,20 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use invaract_engine::gate::{File, Gate, NotOpened, Setup};
-use invaract_engine::record::Report;
-use invaract_engine::settings::Settings;
-use invaract_engine::verdict::Refusal;
-use invaract_engine::violation_type::ViolationType;
+use invaract_gate::settings::Settings;
+use invaract_gate::{Config, File, Gate, LoadError};
+use invaract_model::report::Report;
+use invaract_model::violation::Refusal;
+use invaract_model::violation_type::ViolationType;
 
 use self::result::Run;
-use crate::output::{self, FindingsFormat, counted};
-use crate::reports::{self, ReportFile};
-use crate::{Outcome, ci, files};
+use crate::output::{
+    FindingsFormat, counted, {self},
+};
+use crate::reports::{
+    ReportFile, {self},
+};
+use crate::{Response, ci, files};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -48,8 +52,8 @@ pub struct Args {
     format: FindingsFormat,
 }
 
-pub fn run(args: &Args) -> io::Result<Outcome> {
-    let Some(reports) = reports::read_all(&args.paths) else { return Ok(Outcome::CouldNotRun) };
+pub fn run(args: &Args) -> io::Result<Response> {
+    let Some(reports) = reports::read_all(&args.paths) else { return Ok(Response::CouldNotRun) };
     let mut replayer = Replayer::new(args);
     let (mut runs, mut all_replayed) = (Vec::new(), true);
     for report in &reports {
@@ -61,12 +65,12 @@ pub fn run(args: &Args) -> io::Result<Outcome> {
             }
             Err(Failure::Start(refusal)) => {
                 output::print_aside(&refusal.message);
-                return Ok(Outcome::CouldNotRun);
+                return Ok(Response::CouldNotRun);
             }
         }
     }
     if !all_replayed {
-        return Ok(Outcome::CouldNotRun);
+        return Ok(Response::CouldNotRun);
     }
     warn_of_gaps(&runs, &args.contract);
     output::print(&match args.format {
@@ -75,7 +79,7 @@ pub fn run(args: &Args) -> io::Result<Outcome> {
         FindingsFormat::Junit => ci::junit("invaract check", &result::cases(&runs)),
         FindingsFormat::Github => ci::github(&result::cases(&runs)),
     })?;
-    Ok(if runs.iter().any(Run::is_stopped) { Outcome::Findings } else { Outcome::Fine })
+    Ok(if runs.iter().any(Run::is_stopped) { Response::Findings } else { Response::Fine })
 }
 
 fn warn_of_gaps(runs: &[Run], contract: &str) {
@@ -145,7 +149,7 @@ impl<'a> Replayer<'a> {
         let given = given.into_iter().filter_map(|(key, it)| Some((engine.key(key), it?.clone())));
         let settings = given.collect();
         loop {
-            let setup = Setup {
+            let config = Config {
                 engine,
                 settings: &settings,
                 files: &self.files,
@@ -155,10 +159,10 @@ impl<'a> Replayer<'a> {
                 // The job's `allowCommands` was accepted when it ran.
                 is_judged: &|_| false,
             };
-            match Gate::reopen(recorded, &setup) {
+            match Gate::reopen(recorded, &config) {
                 Ok(gate) => return Ok(gate),
-                Err(NotOpened::Refused(refusal)) => return Err(Failure::Start(refusal)),
-                Err(NotOpened::NeedsFiles(names)) => {
+                Err(LoadError::Refused(refusal)) => return Err(Failure::Start(refusal)),
+                Err(LoadError::NeedsFiles(names)) => {
                     for name in names {
                         let file = files::serve(Path::new(&name));
                         self.files.insert(name, file);

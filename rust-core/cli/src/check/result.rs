@@ -1,9 +1,10 @@
 //! What came of replaying a job, and how that is shown.
 
-use invaract_engine::gate::Rerun;
-use invaract_engine::record::{CheckStatus, Job, JobStatus, Report, Waived};
-use invaract_engine::render::{describe, one_line};
-use invaract_engine::verdict::Violation;
+use invaract_gate::Rerun;
+use invaract_gate::render::describe;
+use invaract_model::report::{CheckStatus, Job, JobStatus, Report, Waived};
+use invaract_model::text::one_line;
+use invaract_model::violation::Violation;
 use serde::Serialize;
 
 use crate::ci::{Case, Finding, Level};
@@ -105,23 +106,23 @@ fn waiver_note(Waived { violation, reason, expires }: &Waived) -> String {
 
 pub fn text(runs: &[Run]) -> String {
     let mut text = String::new();
-    let concerned = || runs.iter().filter(|run| !run.checks.is_empty());
-    for run in concerned() {
-        let verdict = if run.is_stopped() { paint(BAD, "FAIL") } else { paint(GOOD, "PASS") };
-        text += &format!("{verdict} {}\n", one_line(&run.label()));
+    let affected = || runs.iter().filter(|run| !run.checks.is_empty());
+    for run in affected() {
+        let decision = if run.is_stopped() { paint(BAD, "FAIL") } else { paint(GOOD, "PASS") };
+        text += &format!("{decision} {}\n", one_line(&run.label()));
         let mut blocks: Vec<Vec<String>> = run.checks.iter().map(Check::lines).collect();
         // A loop, or a stream, makes the same check many times.
         blocks.dedup();
         text.extend(blocks.iter().flatten().map(|line| format!("  {}\n", one_line(line))));
     }
-    let unconcerned = match runs.len() - concerned().count() {
+    let unconcerned = match runs.len() - affected().count() {
         0 => String::new(),
         count => format!("; {} had nothing to replay", counted(count, "report")),
     };
     format!(
         "{text}{} of {} replayed: {} would be stopped{unconcerned}\n",
         counted(runs.iter().map(|run| run.checks.len()).sum(), "check"),
-        counted(concerned().count(), "run"),
+        counted(affected().count(), "run"),
         counted(runs.iter().filter(|run| run.is_stopped()).count(), "run"),
     )
 }
@@ -131,7 +132,7 @@ pub fn cases(runs: &[Run]) -> Vec<Case> {
         let breach = |Breach { violation, contract_file }: &Breach| {
             let lines = [
                 Some(violation.message.clone()),
-                invaract_engine::render::comparison(violation),
+                invaract_gate::render::comparison(violation),
                 Some(format!("fix: {}", violation.remediation)),
                 Some(format!("run: {}", run.label())),
             ];

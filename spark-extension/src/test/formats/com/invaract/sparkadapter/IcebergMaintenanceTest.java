@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Iceberg's procedures, and the statements that move its snapshots. */
 class IcebergMaintenanceTest {
   private static final String UNVERIFIABLE = "UNVERIFIABLE_WRITE";
-  private static final String PROCEDURES = "rust-core/engine/src/spark/commands/procedures.rs";
+  private static final String PROCEDURES = "rust-core/spark/src/commands/procedures.rs";
   private static final String CONTRACT =
       """
       outputs:

@@ -39,7 +39,7 @@ class CommandSurveyTest {
 
     assertThat(commands).hasSizeGreaterThan(140);
     assertThat(commands.stream().filter(name -> !CommandTable.TREATMENTS.containsKey(name)))
-        .as("commands missing from rust-core/engine/src/spark/commands")
+        .as("commands missing from rust-core/spark/src/commands")
         .isEmpty();
   }
 

@@ -67,7 +67,7 @@ class RecordedPlansTest {
     assertThat(plan).contains("file:/lake/orders");
     if (Boolean.getBoolean("record")) {
       String name =
-          "rust-core/engine/tests/recorded/spark-" + job.spark.version().charAt(0) + ".json";
+          "rust-core/service/tests/recorded/spark-" + job.spark.version().charAt(0) + ".json";
       Files.writeString(Path.of(System.getProperty("repository"), name), plan + "\n");
     }
   }

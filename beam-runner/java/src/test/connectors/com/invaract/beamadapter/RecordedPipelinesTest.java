@@ -85,7 +85,7 @@ class RecordedPipelinesTest {
       assertThat(google.requests).isEmpty();
     }
     if (Boolean.getBoolean("record")) {
-      String name = "rust-core/engine/tests/recorded/beam-java.jsonl";
+      String name = "rust-core/service/tests/recorded/beam-java.jsonl";
       Files.write(Path.of(System.getProperty("repository"), name), lines);
     }
   }

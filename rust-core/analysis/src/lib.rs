@@ -1,0 +1,14 @@
+//! Facts proved from the IR. Each analysis answers "cannot tell" for whatever it does not know.
+
+#![forbid(unsafe_code)]
+
+pub mod anti_join;
+pub mod changed_columns;
+pub mod constant;
+pub mod equalities;
+pub mod lineage;
+pub mod non_null;
+pub mod row_path;
+pub mod tautology;
+pub mod term;
+pub mod values;

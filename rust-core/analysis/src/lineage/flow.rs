@@ -1,0 +1,206 @@
+//! What flows into one value.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use invaract_model::report::{Derivation, SourceColumn};
+
+/// How many steps of a trail are kept. The middle of a longer one is left out.
+const LONGEST_TRAIL: usize = 13;
+
+/// The functions that each `forbid_sensitive_flow` rule allows.
+pub type Allowances<'a> = [&'a [String]];
+
+/// In rising order of what a mix of two is called.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Making {
+    #[default]
+    Constant,
+    Direct,
+    Computed,
+    Opaque,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Label {
+    Tag(Arc<str>),
+    UnknownOrigin,
+}
+
+/// Values with this label arrive by a way that has these functions on it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Mark {
+    label: Label,
+    /// At most one for each rule, which keeps the number of marks small however many ways there are.
+    through: Vec<String>,
+}
+
+/// One such way, from its origin on.
+type Trail = Arc<[Arc<str>]>;
+
+/// The default is a constant. The sets are shared for as long as nothing joins them.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Flow {
+    making: Making,
+    sources: Option<Arc<BTreeSet<Arc<SourceColumn>>>>,
+    marks: Option<Arc<BTreeMap<Mark, Trail>>>,
+}
+
+impl Flow {
+    pub(super) fn of_source(source: SourceColumn) -> Self {
+        let sources = Some(Arc::new([Arc::new(source)].into()));
+        Self { making: Making::Direct, sources, marks: None }
+    }
+
+    pub(super) fn tagged(tag: &str, origin: &str) -> Self {
+        Self::marked(Label::Tag(tag.into()), origin)
+    }
+
+    pub(super) fn opaque(origin: &str) -> Self {
+        Self { making: Making::Opaque, ..Self::marked(Label::UnknownOrigin, origin) }
+    }
+
+    /// A value that varies although no column flows into it, as a count of rows does.
+    pub(super) fn varying() -> Self {
+        Self { making: Making::Computed, ..Self::default() }
+    }
+
+    fn marked(label: Label, origin: &str) -> Self {
+        let mark = (Mark { label, through: Vec::new() }, [origin.into()].into());
+        Self { marks: Some(Arc::new([mark].into())), ..Self::default() }
+    }
+
+    pub(super) fn merge<'f>(flows: impl IntoIterator<Item = &'f Self>) -> Self {
+        let mut all = Self::default();
+        for flow in flows {
+            all.making = all.making.max(flow.making);
+            add(&mut all.sources, &flow.sources, BTreeSet::len, |all, more| {
+                if !more.is_subset(all) {
+                    Arc::make_mut(all).extend(more.iter().cloned());
+                }
+            });
+            add(&mut all.marks, &flow.marks, BTreeMap::len, |all, more| {
+                for (mark, trail) in more {
+                    if all.get(mark).is_none_or(|known| trail.len() < known.len()) {
+                        Arc::make_mut(all).insert(mark.clone(), trail.clone());
+                    }
+                }
+            });
+        }
+        all
+    }
+
+    /// The result of an operation that has no name to show.
+    pub(super) fn computed(&self) -> Self {
+        let making = if self.making == Making::Direct { Making::Computed } else { self.making };
+        Self { making, ..self.clone() }
+    }
+
+    /// The result of a function.
+    pub(super) fn through(&self, function: &str, allowances: &Allowances<'_>) -> Self {
+        let mut flow = self.computed();
+        let Some(marks) = &self.marks else { return flow };
+        let step: Arc<str> = format!("{function}()").into();
+        let passed = marks.iter().map(|(mark, trail)| {
+            let mut mark = mark.clone();
+            if allowances.iter().any(|it| allows(it, function) && !mark.is_allowed_by(it)) {
+                mark.through.push(function.to_owned());
+            }
+            (mark, extended(trail, &step))
+        });
+        flow.marks = Some(Arc::new(passed.collect()));
+        flow
+    }
+
+    /// Adds a step that changes no value to each trail.
+    pub(super) fn via(&self, step: &Arc<str>) -> Self {
+        let marks = self.marks.as_ref().map(|marks| {
+            Arc::new(marks.iter().map(|(it, trail)| (it.clone(), extended(trail, step))).collect())
+        });
+        Self { marks, ..self.clone() }
+    }
+
+    /// Its tags and its unknown origins, without its sources.
+    pub(super) fn only_marks(&self) -> Self {
+        let making = if self.making == Making::Opaque { Making::Opaque } else { Making::Constant };
+        Self { making, sources: None, marks: self.marks.clone() }
+    }
+
+    pub(super) fn is_marked(&self) -> bool {
+        self.marks.is_some()
+    }
+
+    pub fn derivation(&self) -> Derivation {
+        match self.making {
+            Making::Constant => Derivation::Constant,
+            Making::Direct => Derivation::Direct,
+            Making::Computed => Derivation::Computed,
+            Making::Opaque => Derivation::Opaque,
+        }
+    }
+
+    pub fn sources(&self) -> Vec<SourceColumn> {
+        self.sources.iter().flat_map(|all| all.iter()).map(|it| (**it).clone()).collect()
+    }
+
+    pub fn tags(&self) -> Vec<String> {
+        let tag = |(label, _): (&Label, _)| match label {
+            Label::Tag(tag) => Some(tag.to_string()),
+            Label::UnknownOrigin => None,
+        };
+        let mut tags: Vec<String> = self.arrivals(&[]).filter_map(tag).collect();
+        tags.dedup();
+        tags
+    }
+
+    /// What arrives by a way that has none of the `allowed` functions on it, with the steps of that way.
+    pub fn arrivals(&self, allowed: &[String]) -> impl Iterator<Item = (&Label, &[Arc<str>])> {
+        let marks = self.marks.iter().flat_map(|marks| marks.iter());
+        marks
+            .filter(move |(mark, _)| !mark.is_allowed_by(allowed))
+            .map(|(mark, trail)| (&mark.label, &**trail))
+    }
+}
+
+impl Mark {
+    fn is_allowed_by(&self, allowed: &[String]) -> bool {
+        self.through.iter().any(|function| allows(allowed, function))
+    }
+}
+
+/// A function of a catalog answers to its name with or without its catalog and database.
+fn allows(allowed: &[String], function: &str) -> bool {
+    let shorter = function.match_indices('.').filter_map(|(at, _)| function.get(at + 1..));
+    shorter.chain([function]).any(|name| allowed.iter().any(|it| it.eq_ignore_ascii_case(name)))
+}
+
+/// Adds the smaller set to the larger.
+fn add<T>(
+    all: &mut Option<Arc<T>>,
+    more: &Option<Arc<T>>,
+    len: fn(&T) -> usize,
+    extend: impl Fn(&mut Arc<T>, &T),
+) {
+    match (all.as_mut(), more) {
+        (_, None) => {}
+        (None, _) => all.clone_from(more),
+        (Some(all), Some(more)) if Arc::ptr_eq(all, more) => {}
+        (Some(all), Some(more)) if len(all) < len(more) => {
+            let smaller = std::mem::replace(all, more.clone());
+            extend(all, &smaller);
+        }
+        (Some(all), Some(more)) => extend(all, more),
+    }
+}
+
+fn extended(trail: &Trail, step: &Arc<str>) -> Trail {
+    if trail.last() == Some(step) {
+        return trail.clone();
+    }
+    let mut steps = trail.to_vec();
+    if steps.len() >= LONGEST_TRAIL {
+        steps.splice(LONGEST_TRAIL / 2..LONGEST_TRAIL / 2 + 2, ["...".into()]);
+    }
+    steps.push(step.clone());
+    steps.into()
+}

@@ -1,0 +1,346 @@
+//! Finds the stored columns whose values flow into each written one, and the tags that come with them.
+//!
+//! Each operator is traced once, however many others use it, and a column that is only passed on
+//! shares what is known of it. A column that filters, joins, groups or orders rows flows nowhere.
+
+mod demand;
+mod expression;
+mod flow;
+mod functions;
+mod paths;
+mod stored;
+mod value;
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use expression::Evaluation;
+pub use flow::{Allowances, Flow, Label};
+use invaract_model::ir::{
+    AttrId, Attribute, ByOp, ColumnId, Dataset, ExprId, Op, OpId, OpKind, Plan, Rows, SetKind,
+    Source,
+};
+use invaract_model::types::{Column, NameCase};
+use rustc_hash::{FxHashMap, FxHashSet};
+pub use stored::{Stored, Traced};
+pub use value::Value;
+
+/// What the contract and the application's history say of the data that a plan reads.
+pub trait Origins {
+    fn stored<'d>(&'d self, dataset: &'d Dataset) -> Stored<'d>;
+    /// The tags of each declared input that this view is.
+    fn view(&self, view: &Dataset) -> Vec<Value>;
+    /// The rows of the stream whose columns these are.
+    fn stream(&self, columns: &[ColumnId]) -> Option<&Traced>;
+}
+
+type Columns = FxHashMap<ColumnId, Value>;
+
+/// The columns of a read, and the values of those that are needed.
+struct Read {
+    output: Rc<[AttrId]>,
+    values: Vec<Value>,
+}
+
+/// Where an expression is evaluated.
+#[derive(Clone, Copy)]
+struct Place {
+    rows: OpId,
+    /// The place of the subquery or lateral join that it is in, in [`Tracer::places`].
+    outer: Option<usize>,
+}
+
+enum Task {
+    /// With the place around it.
+    Enter(OpId, Option<usize>),
+    Finish(OpId, Option<usize>),
+}
+
+pub struct Tracer<'a> {
+    plan: &'a Plan,
+    origins: &'a dyn Origins,
+    allowances: &'a Allowances<'a>,
+    case: NameCase,
+    needed: FxHashSet<ColumnId>,
+    traced: ByOp<Rc<Columns>>,
+    has_subqueries: bool,
+    places: Vec<Place>,
+    /// The last read of each dataset, as the next is often a copy.
+    reads: RefCell<FxHashMap<*const Dataset, Read>>,
+    /// The marks in the paths of the files below each operator, once a function asks for one.
+    paths: OnceCell<ByOp<Flow>>,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(
+        plan: &'a Plan,
+        origins: &'a dyn Origins,
+        allowances: &'a Allowances<'a>,
+        case: NameCase,
+    ) -> Self {
+        let (needed, places, reads, paths) = Default::default();
+        let (traced, has_subqueries) = (ByOp::new(plan), plan.has_subqueries());
+        Self {
+            plan,
+            origins,
+            allowances,
+            case,
+            needed,
+            traced,
+            has_subqueries,
+            places,
+            reads,
+            paths,
+        }
+    }
+
+    /// The values that any of these ways of making a row gives to each column.
+    pub fn rows(mut self, all: &[Rows]) -> Traced {
+        let values = all.iter().flat_map(|rows| &rows.values).map(|(_, value)| *value);
+        self.needed = demand::needed(self.plan, &[], values);
+        let mut columns = Vec::new();
+        for Rows { input, values } in all {
+            let place = Place { rows: *input, outer: None };
+            let mut tasks = self.subqueries(values.iter().map(|(_, value)| *value), place);
+            tasks.push(Task::Enter(*input, None));
+            self.run(tasks);
+            let mut evaluation = Evaluation::new(&self, place);
+            columns
+                .extend(values.iter().map(|(to, it)| (self.case.key(to), evaluation.value(*it))));
+        }
+        Traced::new(columns)
+    }
+
+    pub fn output_of(mut self, op: OpId) -> Traced {
+        self.needed = demand::needed(self.plan, &self.plan[op].output, []);
+        self.run(vec![Task::Enter(op, None)]);
+        let names =
+            self.plan[op].output.iter().map(|it| self.case.key(&self.plan[*it].column.name));
+        let mut traced = Traced::new(names.zip(self.columns(op)));
+        traced.paths = self.paths_below(op);
+        traced
+    }
+
+    /// An operator's inputs are traced before its subqueries, and the left of a join before its right,
+    /// because each may use the columns of the one before.
+    fn run(&mut self, mut tasks: Vec<Task>) {
+        let plan = self.plan;
+        while let Some(task) = tasks.pop() {
+            match task {
+                Task::Enter(id, _) if self.traced.get(id).is_some() => {}
+                Task::Enter(id, outer) => {
+                    tasks.push(Task::Finish(id, outer));
+                    let inputs = plan[id].carried_inputs();
+                    let Some((&first, others)) = inputs.split_first() else { continue };
+                    let place = Place { rows: first, outer };
+                    let mut around_others = outer;
+                    match &plan[id].kind {
+                        OpKind::Filter(_) | OpKind::Rearrange { .. } => {}
+                        OpKind::Join { .. } => around_others = self.add_place(place),
+                        OpKind::Unknown { .. } => continue,
+                        _ if !self.has_subqueries => {}
+                        OpKind::Project(values) => {
+                            let values = self.wanted(&plan[id].output, values).map(|it| *it.1);
+                            tasks.extend(self.subqueries(values.collect::<Vec<_>>(), place))
+                        }
+                        kind => tasks.extend(self.subqueries(kind.expressions(), place)),
+                    }
+                    tasks.extend(others.iter().map(|other| Task::Enter(*other, around_others)));
+                    tasks.push(Task::Enter(first, outer));
+                }
+                Task::Finish(id, outer) => {
+                    let mut columns = self.derive(&plan[id], outer);
+                    for tags in plan.view_at(id).into_iter().flat_map(|it| self.origins.view(it)) {
+                        columns = self.tagged(&plan[id], &columns, &tags);
+                    }
+                    self.traced.insert(id, columns);
+                }
+            }
+        }
+    }
+
+    fn subqueries(&mut self, values: impl IntoIterator<Item = ExprId>, place: Place) -> Vec<Task> {
+        let (queries, around) = (self.plan.subqueries_in(values), self.add_place(place));
+        queries.into_iter().map(|query| Task::Enter(query, around)).collect()
+    }
+
+    fn add_place(&mut self, place: Place) -> Option<usize> {
+        self.places.push(place);
+        Some(self.places.len() - 1)
+    }
+
+    /// Pairs each of `output` that is needed with what stands at its position in `beside`.
+    fn wanted<T>(
+        &self,
+        output: &[AttrId],
+        beside: impl IntoIterator<Item = T>,
+    ) -> impl Iterator<Item = (&'a Attribute, T)> {
+        let attributes = output.iter().map(|attr| &self.plan[*attr]);
+        attributes.zip(beside).filter(|(attr, _)| self.needed.contains(&attr.id))
+    }
+
+    fn derive(&self, op: &Op, outer: Option<usize>) -> Rc<Columns> {
+        let plan = self.plan;
+        let (input, mut evaluation) = match (&op.kind, op.inputs.first()) {
+            (OpKind::Read(source), _) => return self.read(op, source),
+            (OpKind::Unknown { name, .. }, _) => return self.unknown(op, name),
+            (_, None) => return self.unknown(op, "with no input"),
+            (_, Some(&rows)) => (rows, Evaluation::new(self, Place { rows, outer })),
+        };
+        let passed_on = self.traced.get(input).cloned().unwrap_or_default();
+        let with = |added: Rc<Columns>| match added.is_empty() {
+            true => passed_on.clone(),
+            false => {
+                Rc::new(passed_on.iter().chain(&*added).map(|(id, it)| (*id, it.clone())).collect())
+            }
+        };
+        let mut named = |values: &[ExprId]| {
+            define(self.wanted(op.made_by(values), values).map(|(attr, value)| {
+                let value = evaluation.value(*value);
+                let is_new = value.whole.is_marked() && !passed_on.contains_key(&attr.id);
+                (attr, if is_new { renamed(value, &attr.column.name) } else { value })
+            }))
+        };
+        match (&op.kind, op.carried_inputs()) {
+            (OpKind::Project(values) | OpKind::Aggregate { values, .. }, _) => named(values),
+            (OpKind::Window(values), _) => with(named(values)),
+            (OpKind::Generate(generator), _) => {
+                let old: FxHashSet<ColumnId> =
+                    plan[input].output.iter().map(|attr| plan[*attr].id).collect();
+                let mut added = op.output.to_vec();
+                added.retain(|attr| !old.contains(&plan[*attr].id));
+                with(define(self.wanted(&added, evaluation.generated(*generator, added.len()))))
+            }
+            (OpKind::Expand(rows), _) => self.by_position(op, |_, position| {
+                rows.iter().filter_map(|row| Some(evaluation.value(*row.get(position)?))).collect()
+            }),
+            (OpKind::Join { .. }, [_, right]) => {
+                with(self.traced.get(*right).cloned().unwrap_or_default())
+            }
+            (OpKind::Named { .. }, _) if Rc::ptr_eq(&op.output, &plan[input].output) => passed_on,
+            (OpKind::Named { .. } | OpKind::Set(SetKind::Union | SetKind::Intersect), inputs) => {
+                self.by_position(op, |to, position| {
+                    let aligned = |input: &OpId| {
+                        let from = *plan[*input].output.get(position)?;
+                        let types = (&plan[from].column.data_type, &to.column.data_type);
+                        Some(self.column(*input, from).retyped(types.0, types.1, self.case))
+                    };
+                    inputs.iter().filter_map(aligned).collect()
+                })
+            }
+            _ => passed_on,
+        }
+    }
+
+    /// Adds the tags that a contract gives to the columns of a view.
+    fn tagged(&self, op: &Op, columns: &Columns, tags: &Value) -> Rc<Columns> {
+        define(self.wanted(&op.output, 0..).filter_map(|(attr, _)| {
+            let own = columns.get(&attr.id)?;
+            let stated = tags.stated_field(&self.case.borrowed_key(&attr.column.name));
+            Some((attr, Value::either([own].into_iter().chain(stated))))
+        }))
+    }
+
+    fn read(&self, op: &Op, source: &Source) -> Rc<Columns> {
+        match source {
+            Source::Local => self.all(op, Value::default()),
+            Source::Unknown(what) => self.all(op, Flow::opaque(what).into()),
+            Source::Batch(columns) => {
+                let stream = self.origins.stream(columns);
+                let column = |name: &str| stream?.column(&self.case.borrowed_key(name));
+                let unknown = Value::from(Flow::opaque("an RDD"));
+                let value = |it: &Attribute| column(&it.column.name).unwrap_or(unknown.clone());
+                define(self.wanted(&op.output, 0..).map(|(attr, _)| (attr, value(attr))))
+            }
+            Source::Dataset(dataset) => {
+                let wanted: Vec<&Attribute> = self.wanted(&op.output, 0..).map(|it| it.0).collect();
+                if wanted.is_empty() {
+                    return Rc::default();
+                }
+                let values = self.stored(op, dataset, &wanted);
+                define(wanted.into_iter().zip(values))
+            }
+        }
+    }
+
+    fn stored(&self, op: &Op, dataset: &Rc<Dataset>, wanted: &[&Attribute]) -> Vec<Value> {
+        let asked = |attr: &AttrId| {
+            let Attribute { id, column, hidden } = &self.plan[*attr];
+            (column, hidden, self.needed.contains(id))
+        };
+        let mut reads = self.reads.borrow_mut();
+        if let Some(last) = reads.get(&Rc::as_ptr(dataset))
+            && last.output.iter().map(asked).eq(op.output.iter().map(asked))
+        {
+            return last.values.clone();
+        }
+        let shown = op.output.iter().map(|attr| &self.plan[*attr]).filter(|it| !it.hidden);
+        let shown: Vec<&Column> = shown.map(|it| &it.column).collect();
+        let values = self.origins.stored(dataset).values(&shown, wanted, self.case);
+        let read = Read { output: op.output.clone(), values: values.clone() };
+        reads.insert(Rc::as_ptr(dataset), read);
+        values
+    }
+
+    fn unknown(&self, op: &Op, name: &str) -> Rc<Columns> {
+        self.all(op, Flow::opaque(&format!("the operator {name}")).into())
+    }
+
+    fn all(&self, op: &Op, value: Value) -> Rc<Columns> {
+        define(self.wanted(&op.output, 0..).map(|(attr, _)| (attr, value.clone())))
+    }
+
+    fn by_position(
+        &self,
+        op: &Op,
+        mut values: impl FnMut(&Attribute, usize) -> Vec<Value>,
+    ) -> Rc<Columns> {
+        define(self.wanted(&op.output, 0..).map(|(it, at)| (it, Value::either(&values(it, at)))))
+    }
+
+    fn columns(&self, op: OpId) -> Vec<Value> {
+        self.plan[op].output.iter().map(|attr| self.column(op, *attr)).collect()
+    }
+
+    fn column(&self, op: OpId, attr: AttrId) -> Value {
+        self.find(op, attr).cloned().unwrap_or_else(|| self.lost(attr))
+    }
+
+    fn outer_column(&self, place: Place, attr: AttrId) -> Value {
+        let around = |place: &Place| self.places.get(place.outer?).copied();
+        std::iter::successors(around(&place), around)
+            .find_map(|place| self.find(place.rows, attr).cloned())
+            .unwrap_or_else(|| self.lost(attr))
+    }
+
+    fn find(&self, op: OpId, attr: AttrId) -> Option<&Value> {
+        self.traced.get(op)?.get(&self.plan[attr].id)
+    }
+
+    fn lost(&self, attr: AttrId) -> Value {
+        renamed(
+            Flow::opaque("a column that no operator makes").into(),
+            &self.plan[attr].column.name,
+        )
+    }
+}
+
+/// A union of `a, a` with `a, b` has one identity for two different columns.
+fn define<'a>(values: impl Iterator<Item = (&'a Attribute, Value)>) -> Rc<Columns> {
+    let mut columns = Columns::default();
+    columns.reserve(values.size_hint().0);
+    for (attr, value) in values {
+        columns
+            .entry(attr.id)
+            .and_modify(|known| *known = Value::either([known, &value]))
+            .or_insert(value);
+    }
+    Rc::new(columns)
+}
+
+/// A name that the engine made up says nothing, and can quote a secret.
+fn renamed(value: Value, name: &str) -> Value {
+    let is_plain = name.starts_with(char::is_alphabetic)
+        && name.chars().all(|it| it.is_alphanumeric() || it == '_');
+    if is_plain { value.via(|| format!("`{name}`")) } else { value }
+}

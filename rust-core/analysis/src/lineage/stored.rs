@@ -1,0 +1,227 @@
+//! The values of stored columns: where a trace starts, and what it leaves for later reads.
+
+use std::cell::OnceCell;
+
+use invaract_contract as contract;
+use invaract_contract::Field;
+use invaract_model::ir::{Attribute, Dataset, Write};
+use invaract_model::location::Location;
+use invaract_model::report::SourceColumn;
+use invaract_model::types::{Column, DataType, NameCase};
+
+use super::{Flow, Value, paths};
+
+/// Formats in which the reader chooses the names of the columns.
+const NAMELESS_FORMATS: [&str; 3] = ["csv", "text", "binaryfile"];
+
+/// The column in which Spark puts the whole of a record that it cannot parse.
+const RAW_RECORD: &str = "_corrupt_record";
+
+/// Rows that this application wrote or streams.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Traced {
+    /// A struct with a field for each column. `None` if there is nothing to inherit.
+    row: Option<Value>,
+    /// Some arrived, or had their columns changed, with no query to show it.
+    disturbed: bool,
+    /// The marks of the values that name their folders.
+    pub(super) paths: Flow,
+}
+
+impl Traced {
+    pub fn disturbed() -> Self {
+        Self { disturbed: true, ..Self::default() }
+    }
+
+    /// Columns of one name are traced as one.
+    pub(super) fn new(columns: impl IntoIterator<Item = (String, Value)>) -> Self {
+        Self { row: Some(Value::of_struct(Flow::default(), columns)), ..Self::default() }
+    }
+
+    /// Whether a tag, or a value of unknown origin, reaches any column.
+    pub fn is_marked(&self) -> bool {
+        self.row.as_ref().is_some_and(|row| row.whole.is_marked())
+    }
+
+    /// Whether a read of them is traced otherwise than a read of rows that this job never saw.
+    pub fn is_inherited(&self) -> bool {
+        self.disturbed || self.is_marked()
+    }
+
+    /// `None` if no row has a value for it.
+    pub fn column(&self, key: &str) -> Option<Value> {
+        let row = self.row.as_ref()?;
+        if row.has_fields() { row.stated_field(key).cloned() } else { Some(row.field(key)) }
+    }
+
+    /// What a read inherits once `write` has stored these rows. Its target is then their source.
+    pub fn stored_by(&self, write: &Write, case: NameCase) -> Self {
+        let marked = self.row.as_ref().filter(|row| row.whole.is_marked());
+        let row = marked.map(|row| row.map(&Flow::only_marks));
+        let keys = || write.partitioning.iter().map(|key| key.column.as_str());
+        let paths = row.as_ref().map(|row| paths::named_by(row, keys(), case)).unwrap_or_default();
+        Self { row, disturbed: self.disturbed, paths }
+    }
+
+    /// Adds a step to each trail, such as the place in which the rows lay.
+    pub fn via(&self, step: impl FnOnce() -> String) -> Self {
+        let Some(row) = self.row.as_ref().filter(|_| self.is_marked()) else { return self.clone() };
+        let step = step().into();
+        let row = Some(row.map(&|flow| flow.via(&step)));
+        Self { row, disturbed: self.disturbed, paths: self.paths.via(&step) }
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.disturbed |= other.disturbed;
+        self.paths = Flow::merge([&self.paths, &other.paths]);
+        self.row = match (&self.row, &other.row) {
+            (Some(own), Some(theirs)) if own.has_fields() && theirs.has_fields() => {
+                let columns = own.stated_fields().chain(theirs.stated_fields());
+                Self::new(columns.map(|(name, value)| (name.clone(), value.clone()))).row
+            }
+            (Some(own), Some(theirs)) => Some(Flow::merge([&own.whole, &theirs.whole]).into()),
+            (own, theirs) => own.as_ref().or(theirs.as_ref()).cloned(),
+        };
+    }
+}
+
+/// What is known of the data behind one read.
+pub struct Stored<'a> {
+    pub dataset: &'a Dataset,
+    /// The tags of each declared input that it reads.
+    pub inputs: Vec<Value>,
+    /// It reads only what the contract declares, which answers for rows of unknown origin.
+    pub is_declared: bool,
+    pub written: Traced,
+}
+
+/// The marks that a value of a read has from one input, or from what was written.
+struct Known {
+    value: Value,
+    was_written: bool,
+    /// What flows into its fields that the read lacks.
+    unread: OnceCell<Flow>,
+}
+
+impl Known {
+    fn new(value: Value, was_written: bool) -> Self {
+        Self { value, was_written, unread: OnceCell::new() }
+    }
+}
+
+impl Stored<'_> {
+    /// The marks of the values that stand in the paths of its files.
+    pub(super) fn paths(&self, case: NameCase) -> Flow {
+        let of_row = |row: &Value| match self.dataset.unstated.partitioning {
+            true => row.whole.clone(),
+            false => paths::named_by(row, paths::columns(self.dataset), case),
+        };
+        let flows: Vec<Flow> = self.inputs.iter().chain(&self.written.row).map(of_row).collect();
+        Flow::merge(flows.iter().chain([&self.written.paths])).via(&"a folder's name".into())
+    }
+
+    /// The values of `wanted`, in a read whose stored columns are `all`.
+    pub(super) fn values(
+        self,
+        all: &[&Column],
+        wanted: &[&Attribute],
+        case: NameCase,
+    ) -> Vec<Value> {
+        let dataset = self.dataset.to_string();
+        let has_hidden = wanted.iter().any(|it| it.hidden);
+        let paths = if has_hidden { self.paths(case) } else { Flow::default() };
+        let declared = self.inputs.into_iter().map(|value| Known::new(value, false));
+        let is_query = |place: &Location| matches!(place, Location::Jdbc(it) if it.is_query());
+        let unexplained = match (self.written.disturbed, self.dataset.places.iter().any(is_query)) {
+            _ if self.is_declared => None,
+            (true, _) => Some(format!("{dataset}, which was changed with no query to trace")),
+            (_, true) => Some("a query that a database runs".to_owned()),
+            _ => None,
+        };
+        let unexplained = unexplained.map(|origin| Flow::opaque(&origin).into());
+        let written = self.written.row.iter().cloned().chain(unexplained);
+        let known: Vec<Known> =
+            declared.chain(written.map(|value| Known::new(value, true))).collect();
+        let is_nameless = NAMELESS_FORMATS.iter().any(|format| self.dataset.has_format(format));
+        let reader = Reader { dataset, is_nameless, case };
+        let value = |Attribute { column, hidden, .. }: &Attribute| {
+            if *hidden {
+                let known = Known::new(paths::in_hidden_column(&column.name, &paths), false);
+                return reader.column(column, "", &[known]);
+            }
+            let value = reader.field(column, all, "", &known);
+            match column.name == RAW_RECORD {
+                true => {
+                    Flow::merge(known.iter().map(|it| &it.value.whole).chain([&value.whole])).into()
+                }
+                false => value,
+            }
+        };
+        wanted.iter().map(|attr| value(attr)).collect()
+    }
+}
+
+impl Value {
+    /// A row of `input`, with the tags that its contract gives each field.
+    pub fn declared_by(input: &contract::Dataset, case: NameCase) -> Self {
+        declared(&input.fields, &input.name, "", Flow::default(), case)
+    }
+}
+
+/// The tags of a struct with these fields. Those on the struct itself are on each of its fields.
+fn declared(fields: &[Field], input: &str, prefix: &str, own: Flow, case: NameCase) -> Value {
+    let field = |field: &Field| {
+        let path = format!("{prefix}{}", field.name);
+        let tagged = |tag: &String| Flow::tagged(tag, &format!("`{path}` of input `{input}`"));
+        let tags: Vec<Flow> = field.sensitivity_tags.iter().map(tagged).collect();
+        let own = Flow::merge(tags.iter().chain([&own]));
+        let value = match field.properties.as_slice() {
+            [] => own.into(),
+            nested => declared(nested, input, &format!("{path}."), own, case),
+        };
+        (case.key(&field.name), value)
+    };
+    Value::of_struct(own.clone(), fields.iter().map(field))
+}
+
+struct Reader {
+    dataset: String,
+    is_nameless: bool,
+    case: NameCase,
+}
+
+impl Reader {
+    /// One of `all` the fields of a struct. If it is none of those that are known, and may have been
+    /// renamed, it gets all that the read lacks.
+    fn field(&self, column: &Column, all: &[&Column], prefix: &str, known: &[Known]) -> Value {
+        let key = self.case.borrowed_key(&column.name);
+        let inner = |Known { value, was_written, unread }: &Known| {
+            let may_be_renamed =
+                *was_written || self.is_nameless || column.data_type == DataType::Variant;
+            let value = match value.stated_field(&key) {
+                Some(field) => field.clone(),
+                None if may_be_renamed => {
+                    unread.get_or_init(|| value.beside(all, self.case)).clone().into()
+                }
+                None => value.own().clone().into(),
+            };
+            Known::new(value, *was_written)
+        };
+        self.column(column, prefix, &known.iter().map(inner).collect::<Vec<_>>())
+    }
+
+    fn column(&self, column: &Column, prefix: &str, known: &[Known]) -> Value {
+        let path = [prefix, &column.name].concat();
+        let source = Flow::of_source(SourceColumn { dataset: self.dataset.clone(), column: path });
+        let Some(fields) = column.data_type.properties() else {
+            return Flow::merge(known.iter().map(|it| &it.value.whole).chain([&source])).into();
+        };
+        let own = Flow::merge(known.iter().map(|it| it.value.own()).chain([&source]));
+        let (all, prefix) = (Vec::from_iter(fields), format!("{prefix}{}.", column.name));
+        let field = |it: &Column| (self.case.key(&it.name), self.field(it, &all, &prefix, known));
+        let mut value = Value::of_struct(own, fields.iter().map(field));
+        // A struct that is read whole is one source.
+        value.whole = Flow::merge([&value.whole.only_marks(), &source]);
+        value
+    }
+}

@@ -1,0 +1,90 @@
+//! The transforms of Beam's Java SDK that have a meaning here.
+//!
+//! A probe is a path from the transform: `.name()` calls a method, `.name` reads a field, `[key]`
+//! takes an entry of a map or a row, and `.*` goes on from each item of a collection. The shim's
+//! `Probe` follows it.
+
+/// A row for a class in `org.apache.beam.sdk`. With `in`, each probe starts at the transform that
+/// the class wraps, and `$role` is told that path.
+macro_rules! known {
+    ($class:literal, $role:expr) => {
+        known!($class, [], |_| $role)
+    };
+    ($class:literal, [$($probe:expr),* $(,)?], $role:expr) => {
+        crate::role::Known {
+            class: concat!("org.apache.beam.sdk.", $class),
+            probes: &[$($probe),*],
+            role: $role,
+        }
+    };
+    ($class:literal, in $path:literal [$($probe:literal),* $(,)?], $role:expr) => {
+        known!($class, [$(concat!($path, $probe)),*], |facts| $role(facts, $path))
+    };
+}
+
+mod file_reads;
+mod file_writes;
+mod jdbc;
+mod tables;
+mod topics;
+
+use super::role::{Known, Role, Sdk};
+
+pub const SDK: Sdk = Sdk {
+    known: &[
+        TRANSFORMS,
+        file_reads::TRANSFORMS,
+        file_writes::TRANSFORMS,
+        jdbc::TRANSFORMS,
+        tables::TRANSFORMS,
+        topics::TRANSFORMS,
+    ],
+    io_packages: &[
+        "org.apache.beam.sdk.io.",
+        "org.apache.beam.sdk.extensions.avro.io.",
+        "org.apache.beam.io.",
+    ],
+};
+
+const TRANSFORMS: &[Known] = &[
+    known!("transforms.Create$Values", Role::Local),
+    known!("transforms.Create$TimestampedValues", Role::Local),
+    known!("transforms.Create$WindowedValues", Role::Local),
+    known!("transforms.Create$OfValueProvider", Role::Local),
+    known!("transforms.Impulse", Role::Local),
+    known!("transforms.PeriodicImpulse", Role::Local),
+    known!("io.GenerateSequence", Role::Local),
+    known!("testing.TestStream", Role::Local),
+    known!("io.Read$Bounded", custom_source()),
+    known!("io.Read$Unbounded", custom_source()),
+    known!("io.BoundedReadFromUnboundedSource", custom_source()),
+    known!("transforms.Flatten$PCollections", Role::Plumbing),
+    known!("transforms.Flatten$Iterables", Role::Plumbing),
+    known!("transforms.View$AsList", Role::Plumbing),
+    known!("transforms.View$AsIterable", Role::Plumbing),
+    known!("transforms.View$AsSingleton", Role::Plumbing),
+    known!("transforms.View$AsMap", Role::Plumbing),
+    known!("transforms.View$AsMultimap", Role::Plumbing),
+    known!("transforms.View$CreatePCollectionView", Role::Plumbing),
+    known!("transforms.windowing.Window", Role::Plumbing),
+    known!("transforms.Reshuffle", Role::Plumbing),
+    known!("transforms.Reshuffle$ViaRandomKey", Role::Plumbing),
+    known!("transforms.Redistribute$RedistributeByKey", Role::Plumbing),
+    known!("transforms.Redistribute$RedistributeArbitrarily", Role::Plumbing),
+    known!("io.csv.CsvIOParse", Role::Plumbing),
+    known!("transforms.Wait$OnSignal", Role::Wait),
+    known!("testing.PAssert$GroupThenAssert", Role::Assertion),
+    known!("testing.PAssert$GroupThenAssertForSingleton", Role::Assertion),
+    known!("testing.PAssert$OneSideInputAssert", Role::Assertion),
+    known!("util.construction.External$ExpandableTransform", Role::UnknownIo),
+    known!("extensions.python.PythonExternalTransform", Role::UnknownIo),
+];
+
+fn custom_source() -> Role {
+    Role::Read(Err("the source is one that Invaract does not know".to_owned()))
+}
+
+/// A read whose input says what to read.
+fn read_per_element(what: &str) -> Role {
+    Role::Read(Err(format!("{what} are chosen for each element")))
+}

@@ -1,0 +1,46 @@
+//! Translates the pipeline that a Beam shim describes into the IR.
+
+#![forbid(unsafe_code)]
+
+pub mod facts;
+mod graph;
+pub mod io;
+mod java;
+mod python;
+pub mod role;
+pub mod schemas;
+mod sql;
+mod translate;
+mod types;
+pub mod wire;
+
+use std::collections::BTreeMap;
+
+use invaract_model::engine::Engine;
+use serde::Serialize;
+
+pub use self::graph::MAX_STEPS;
+use self::role::Sdk;
+pub use self::translate::{Translation, translate};
+
+/// What a shim reads from a transform of each class.
+#[derive(Debug, Serialize)]
+pub struct Guide {
+    probes: BTreeMap<&'static str, &'static [&'static str]>,
+}
+
+impl Guide {
+    pub fn of(engine: Engine) -> Self {
+        Self { probes: sdk(engine).all().map(|known| (known.class, known.probes)).collect() }
+    }
+}
+
+fn sdk(engine: Engine) -> &'static Sdk {
+    if engine == Engine::BeamPython { &python::SDK } else { &java::SDK }
+}
+
+/// Whether `name` is a transform that has a meaning here, so that nobody can vouch for it.
+pub fn is_judged(engine: Engine, name: &str) -> bool {
+    let is_named = |class| role::names_of(class).iter().any(|own| own.eq_ignore_ascii_case(name));
+    sdk(engine).all().any(|known| known.is_io() && is_named(known.class))
+}

@@ -1,0 +1,61 @@
+//! ALTER TABLE on columns.
+
+use invaract_model::ir::{Alteration, Api};
+use invaract_model::types::{Column, NameCase};
+use invaract_model::violation::Findings;
+
+use super::{CheckResult, Context, schema, unverifiable};
+use crate::datasets::TargetKind;
+use crate::history::Effect;
+
+pub fn check(cx: &Context<'_>, alteration: &Alteration, out: &mut CheckResult) {
+    let Alteration { target, before, after } = alteration;
+    let only_adds = keeps_all(before, after, cx.case);
+    match cx.resolver.target_kind(target) {
+        // Faults that the table already has do not count, or it could not be mended a column at a time.
+        TargetKind::Output(output) => {
+            let [old, mut new] = [before, after].map(|columns| {
+                let mut findings = Findings::default();
+                schema::check(
+                    cx,
+                    output.declared,
+                    &Vec::from_iter(columns),
+                    target,
+                    Api::Sql,
+                    &mut findings,
+                );
+                findings
+            });
+            new.violations.retain(|violation| !old.violations.contains(violation));
+            for violation in &mut new.violations {
+                violation.remediation =
+                    "Leave the column as the contract declares it, or change the contract first."
+                        .to_owned();
+            }
+            out.findings.violations.extend(new.violations);
+            out.findings.notices.extend(new.notices);
+        }
+        _ if only_adds => {}
+        placement => unverifiable::unless_free(
+            cx,
+            &placement,
+            target,
+            ("ALTER TABLE", &format!("ALTER TABLE drops, renames or retypes a column of {target}")),
+            out,
+        ),
+    }
+    if !only_adds {
+        out.effects.push(Effect::Disturbed(target.clone()));
+    }
+}
+
+fn keeps_all(before: &[Column], after: &[Column], case: NameCase) -> bool {
+    before.iter().all(|old| {
+        case.find(after, &old.name).is_some_and(|new| {
+            match old.data_type.properties().zip(new.data_type.properties()) {
+                Some((old, new)) => keeps_all(old, new, case),
+                None => old.data_type.fits_in(&new.data_type),
+            }
+        })
+    })
+}

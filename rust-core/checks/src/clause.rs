@@ -1,0 +1,113 @@
+//! The kinds of clause in a contract, and what each engine can do about them. A test makes the
+//! table in docs/beam.md from this.
+
+use invaract_contract::RuleKind;
+use invaract_model::engine::Engine;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Clause {
+    Location,
+    Format,
+    OutputColumns,
+    InputColumns,
+    OutputNonNull,
+    InputNonNull,
+    DerivedFrom,
+    SaveMode,
+    Partitioning,
+    Csv,
+    Catalog,
+    MissingOutput,
+    Constraints,
+    RowLevelRules,
+    PlanRules,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Support {
+    /// With the condition on which it is, if there is one.
+    Checked(&'static str),
+    /// Listed as not checked.
+    Trusted,
+    /// A contract that asks for it is refused.
+    Refused,
+}
+
+impl Clause {
+    pub const ALL: [Self; 15] = [
+        Self::Location,
+        Self::Format,
+        Self::OutputColumns,
+        Self::InputColumns,
+        Self::OutputNonNull,
+        Self::InputNonNull,
+        Self::DerivedFrom,
+        Self::SaveMode,
+        Self::Partitioning,
+        Self::Csv,
+        Self::Catalog,
+        Self::MissingOutput,
+        Self::Constraints,
+        Self::RowLevelRules,
+        Self::PlanRules,
+    ];
+
+    /// `None` for a rule that is only kept as a note.
+    pub fn of_rule(rule: &RuleKind) -> Option<Self> {
+        match rule {
+            RuleKind::MergeCondition { .. }
+            | RuleKind::ForbidUnconditionalDelete
+            | RuleKind::AllowedUpdateColumns { .. } => Some(Self::RowLevelRules),
+            RuleKind::ForbidCrossJoin
+            | RuleKind::RequiredGroupBy { .. }
+            | RuleKind::RequiredJoinColumns { .. }
+            | RuleKind::RequiredFilterColumns { .. }
+            | RuleKind::ForbidSensitiveFlow { .. } => Some(Self::PlanRules),
+            RuleKind::Unenforced { .. } => None,
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Location => "`location`",
+            Self::Format => "`format`",
+            Self::OutputColumns => "An output's names and types",
+            Self::InputColumns => "An input's names and types",
+            Self::OutputNonNull => "An output's `nullable: false`",
+            Self::InputNonNull => "An input's `nullable: false`",
+            Self::DerivedFrom => "`derivedFrom`",
+            Self::SaveMode => "`saveMode`",
+            Self::Partitioning => "`partitioned`",
+            Self::Csv => "`csv`",
+            Self::Catalog => "`catalog`",
+            Self::MissingOutput => "An output that nothing writes",
+            Self::Constraints => "`constraints`, with a data-quality setting on",
+            Self::RowLevelRules => "Rules on MERGE, UPDATE and DELETE",
+            Self::PlanRules => "Rules on joins, groups, filters and sensitive flow",
+        }
+    }
+
+    pub fn support(self, engine: Engine) -> Support {
+        use Support::{Checked, Refused, Trusted};
+        let (spark, beam) = match self {
+            Self::Location | Self::DerivedFrom => (Checked(""), Checked("")),
+            Self::Format => (Checked(""), Checked("text satisfies text, csv and json")),
+            Self::OutputColumns => (Checked(""), Checked("refused if Beam does not state them")),
+            Self::InputColumns => (Checked(""), Checked("where the read has a schema")),
+            Self::OutputNonNull => (
+                Checked("proved from the plan, or on the rows with `runtimeDataQuality`"),
+                Checked("against the schema"),
+            ),
+            Self::InputNonNull => (Trusted, Checked("where the read has a schema")),
+            Self::SaveMode => {
+                (Checked(""), Checked("refused on a sink that has none, as files do"))
+            }
+            Self::Partitioning => (Checked(""), Checked("for files, by the folders of the prefix")),
+            Self::Csv => (Checked(""), Checked("the options that the IO states")),
+            Self::Catalog => (Checked(""), Checked("all but its `location`")),
+            Self::MissingOutput => (Checked("with `failOnMissingOutput`"), Checked("")),
+            Self::Constraints | Self::RowLevelRules | Self::PlanRules => (Checked(""), Refused),
+        };
+        if engine.is_beam() { beam } else { spark }
+    }
+}

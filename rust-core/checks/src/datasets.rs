@@ -1,0 +1,264 @@
+//! Which declared dataset, if any, a place belongs to.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::sync::OnceLock;
+
+use invaract_analysis::lineage::Value;
+use invaract_analysis::non_null::NonNull;
+use invaract_contract as contract;
+use invaract_contract::{Contract, Field, Side};
+use invaract_model::catalogs::Catalogs;
+use invaract_model::ir::Dataset;
+use invaract_model::location::{
+    Containment, Index, Location, PathName, Pattern, Segment, TableDefaults,
+};
+use invaract_model::types::{ByCase, NameCase};
+
+/// A dataset of the contract, with its location compiled.
+#[derive(Debug)]
+pub struct Declared {
+    pub side: Side,
+    pub dataset: contract::Dataset,
+    pub pattern: Pattern,
+    tags: ByCase<Value>,
+    promise: ByCase<NonNull>,
+}
+
+impl Declared {
+    /// The tags on each of its fields.
+    pub fn tags(&self, case: NameCase) -> &Value {
+        self.tags.get(case, || Value::declared_by(&self.dataset, case))
+    }
+
+    /// Which of its fields are not null.
+    pub fn promise(&self, case: NameCase) -> &NonNull {
+        self.promise.get(case, || NonNull::promised_by(&self.dataset.fields, case))
+    }
+}
+
+/// A place that is, or lies in, a declared dataset.
+#[derive(Debug, Clone)]
+pub struct Match<'a> {
+    pub declared: &'a Declared,
+    /// The folders from the dataset's location down to the place.
+    pub below: Vec<Segment>,
+}
+
+impl Match<'_> {
+    /// The key and value of each `key=value` folder on the way down.
+    pub fn partitions(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.below
+            .iter()
+            .filter_map(|folder| folder.split_once('='))
+            .filter(|(key, _)| !key.is_empty())
+    }
+
+    /// Lower is closer.
+    fn distance(&self) -> impl Ord + use<> {
+        (self.below.len(), Reverse(self.declared.pattern.precision()))
+    }
+}
+
+/// Whose a write's target is.
+#[derive(Debug)]
+pub enum TargetKind<'a> {
+    Output(Match<'a>),
+    /// An input, or a folder inside an output that is not one of its partitions.
+    Protected(Match<'a>),
+    Scratch,
+    Undeclared,
+}
+
+#[derive(Debug)]
+pub struct DatasetIndex {
+    pub declared: Vec<Declared>,
+    pub scratch: Vec<Pattern>,
+    /// The folder against which the engine resolves a relative path.
+    pub base: PathName,
+    /// Some field of an input has a sensitivity tag.
+    pub has_tags: bool,
+    /// Some field of an output may not be null.
+    pub has_non_null: bool,
+    /// Files `declared` by position. Most contracts of a folder never need one.
+    index: OnceLock<Index>,
+}
+
+impl DatasetIndex {
+    /// `pattern_of` compiles each dataset's location.
+    pub fn new(
+        contract: &Contract,
+        scratch: Vec<Pattern>,
+        base: PathName,
+        mut pattern_of: impl FnMut(&contract::Dataset) -> Pattern,
+    ) -> Self {
+        let sides = [(Side::Input, &contract.inputs), (Side::Output, &contract.outputs)];
+        let datasets = sides
+            .into_iter()
+            .flat_map(|(side, all)| all.iter().map(move |dataset| (side, dataset)));
+        let declared = datasets.map(|(side, dataset)| Declared {
+            side,
+            dataset: dataset.clone(),
+            pattern: pattern_of(dataset),
+            tags: ByCase::default(),
+            promise: ByCase::default(),
+        });
+        let any =
+            |all: &[contract::Dataset], test| all.iter().any(|it| Field::any(&it.fields, test));
+        Self {
+            declared: declared.collect(),
+            scratch,
+            base,
+            has_tags: any(&contract.inputs, |field| !field.sensitivity_tags.is_empty()),
+            has_non_null: any(&contract.outputs, |field| !field.nullable),
+            index: OnceLock::new(),
+        }
+    }
+
+    /// Many contracts of a folder name the same places, and each is kept once.
+    pub fn add_scratch<'p>(&mut self, more: impl IntoIterator<Item = &'p Pattern>) {
+        let mut known: HashSet<String> = self.scratch.iter().map(Pattern::to_string).collect();
+        self.scratch.extend(more.into_iter().filter(|it| known.insert(it.to_string())).cloned());
+    }
+
+    /// The datasets whose own locations can be or hold one of these, in the contract's order.
+    fn holding(&self, locations: &[Location]) -> Vec<&Declared> {
+        let index = self.index.get_or_init(|| {
+            let mut index = Index::default();
+            (0..).zip(&self.declared).for_each(|(position, it)| index.add(&it.pattern, position));
+            index
+        });
+        let mut found = Vec::new();
+        locations.iter().for_each(|place| index.collect_holders(place, &mut found));
+        found.sort_unstable();
+        found.dedup();
+        found.into_iter().filter_map(|position| self.declared.get(position)).collect()
+    }
+
+    pub fn side(&self, side: Side) -> impl Iterator<Item = &Declared> {
+        self.declared.iter().filter(move |declared| declared.side == side)
+    }
+}
+
+/// The declared datasets as one session's catalogs show it now.
+pub struct DatasetResolver<'a> {
+    pub datasets: &'a DatasetIndex,
+    pub catalogs: &'a dyn Catalogs,
+    defaults: TableDefaults,
+}
+
+impl<'a> DatasetResolver<'a> {
+    pub fn new(datasets: &'a DatasetIndex, catalogs: &'a dyn Catalogs) -> Self {
+        Self { datasets, catalogs, defaults: catalogs.defaults() }
+    }
+
+    pub fn target_kind(&self, target: &Dataset) -> TargetKind<'a> {
+        let locations: Vec<Location> = target.locations().collect();
+        let is_output = |found: &Match<'_>| {
+            found.declared.side == Side::Output && found.partitions().count() == found.below.len()
+        };
+        let mut matches = self.matches(&locations, false);
+        if !matches.iter().any(is_output) {
+            matches = self.matches(&locations, true);
+        }
+        match matches.iter().find(|found| is_output(found)).or(matches.first()).cloned() {
+            Some(found) if is_output(&found) => TargetKind::Output(found),
+            Some(found) => TargetKind::Protected(found),
+            None if self.is_scratch(&locations) => TargetKind::Scratch,
+            None => TargetKind::Undeclared,
+        }
+    }
+
+    /// The closest datasets to one thing that is read, given all its names.
+    pub fn origins(&self, locations: &[Location]) -> Vec<Match<'a>> {
+        let mut matches = self.matches(locations, false);
+        if matches.is_empty() && !locations.iter().any(|name| matches!(name, Location::Table(_))) {
+            matches = self.matches(locations, true);
+        }
+        if let [closest, _, ..] = matches.as_slice() {
+            let closest = closest.distance();
+            matches.retain(|found| found.distance() == closest);
+        }
+        matches
+    }
+
+    pub fn is_scratch(&self, locations: &[Location]) -> bool {
+        let within = |pattern: &Pattern, place| {
+            matches!(pattern.containment(place, &self.defaults), Some(Containment::Within(_)))
+        };
+        self.datasets
+            .scratch
+            .iter()
+            .any(|pattern| locations.iter().any(|place| within(pattern, place)))
+    }
+
+    /// The declared datasets that deleting the folder of `target` would take with it.
+    pub fn datasets_under(&self, target: &Dataset) -> Vec<&'a Declared> {
+        let locations: Vec<Location> = target.locations().collect();
+        let own: Vec<&Declared> =
+            self.matches(&locations, false).iter().map(|found| found.declared).collect();
+        let others = self
+            .datasets
+            .declared
+            .iter()
+            .filter(|declared| !own.iter().any(|it| std::ptr::eq(*it, *declared)));
+        others
+            .filter(|declared| {
+                locations.iter().any(|place| {
+                    self.containment(declared, place, true) == Some(Containment::Above)
+                })
+            })
+            .collect()
+    }
+
+    /// Closest first. Finding the folders of declared tables costs a catalog call each, so it is optional.
+    fn matches(&self, locations: &[Location], by_folder: bool) -> Vec<Match<'a>> {
+        let one = |declared: &'a Declared, place: &Location| match (
+            self.containment(declared, place, by_folder)?,
+            place,
+        ) {
+            (Containment::Within(0), _) => Some(Match { declared, below: Vec::new() }),
+            (Containment::Within(depth), Location::Path(path)) => Some(Match {
+                declared,
+                below: path.segments().get(path.segments().len() - depth..)?.to_vec(),
+            }),
+            _ => None,
+        };
+        let best = |declared| {
+            locations.iter().filter_map(|place| one(declared, place)).min_by_key(Match::distance)
+        };
+        let candidates = match by_folder {
+            true => self.datasets.declared.iter().collect(),
+            false => self.datasets.holding(locations),
+        };
+        let mut matches: Vec<Match<'a>> = candidates.into_iter().filter_map(best).collect();
+        matches.sort_by_key(Match::distance);
+        matches
+    }
+
+    fn containment(
+        &self,
+        declared: &Declared,
+        place: &Location,
+        by_folder: bool,
+    ) -> Option<Containment> {
+        let named_catalog =
+            declared.dataset.catalog.as_ref().and_then(|it| it.value.catalog_name.as_ref());
+        let mut defaults = std::borrow::Cow::Borrowed(&self.defaults);
+        if let Some(catalog) = named_catalog {
+            // The wrong catalog is then a mismatch of this dataset, which tells more than no match.
+            let actual = if let Location::Table(table) = place { &table.catalog } else { catalog };
+            defaults.to_mut().homes.push((actual.clone(), Vec::new()));
+        }
+        let direct = declared.pattern.containment(place, &defaults);
+        if direct.is_some() || !by_folder || place.as_path().is_none() {
+            return direct;
+        }
+        let folders = declared
+            .pattern
+            .tables(&defaults)
+            .into_iter()
+            .filter_map(|table| self.catalogs.path_of(&table));
+        folders.filter_map(|folder| Pattern::folder(folder).containment(place, &defaults)).min()
+    }
+}

@@ -1,0 +1,47 @@
+//! CREATE TABLE and REPLACE TABLE with no query.
+
+use invaract_contract::Side;
+use invaract_model::ir::{Api, Dataset, Definition};
+use invaract_model::location::Location;
+
+use super::{CheckResult, Context, catalog, format, partitioning, schema};
+use crate::datasets::Match;
+use crate::history::Effect;
+
+pub fn check(cx: &Context<'_>, definition: &Definition, out: &mut CheckResult) {
+    let Definition { target, columns, partitioning, has_rows } = definition;
+    // Another name for an output's files shows them in its own way, and leaves the output as it is.
+    let names = target.locations().filter(|it| !has_rows || matches!(it, Location::Table(_)));
+    let Some(output) = output_at(cx, names) else { return };
+    out.guard(output.declared, target);
+    if *has_rows {
+        out.effects.push(Effect::RebuildEnded(target.clone()));
+    }
+    let findings = &mut out.findings;
+    if !target.formats.is_empty() {
+        format::check(output.declared, target, Api::Sql, findings);
+    }
+    catalog::check(cx, output.declared, target, findings);
+    // Without columns, the table takes them from its files or from its first write.
+    if columns.is_empty() {
+        return;
+    }
+    schema::check(cx, output.declared, &Vec::from_iter(columns), target, Api::Sql, findings);
+    // An Iceberg table can be given its partitions by a later statement.
+    if !target.has_format("iceberg") {
+        partitioning::check(cx, (target, partitioning, Api::Sql), &output, findings);
+    }
+}
+
+/// A table that was not there holds only what the job goes on to write.
+pub fn start_rebuild(cx: &Context<'_>, target: &Dataset, out: &mut CheckResult) {
+    if let Some(output) = output_at(cx, target.locations()) {
+        out.guard(output.declared, target);
+        out.effects.push(Effect::RebuildStarted { target: target.clone(), now_ms: cx.now_ms });
+    }
+}
+
+fn output_at<'a>(cx: &Context<'a>, names: impl Iterator<Item = Location>) -> Option<Match<'a>> {
+    let found = cx.resolver.origins(&names.collect::<Vec<_>>());
+    found.into_iter().find(|it| it.declared.side == Side::Output && it.below.is_empty())
+}

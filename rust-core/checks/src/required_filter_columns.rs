@@ -1,0 +1,123 @@
+//! `required_filter_columns`: the rows come through a filter that restricts each listed column.
+//!
+//! Filters in a row are one filter, as they are to the engine.
+
+use std::collections::HashMap;
+
+use invaract_analysis::constant::Constant;
+use invaract_analysis::row_path::{Bearers, RowPath};
+use invaract_analysis::tautology::{
+    Coverage, {self},
+};
+use invaract_analysis::term::{Terms, columns_in};
+use invaract_model::ir::{ColumnId, ExprId, ExprKind, JoinKind, OpId, OpKind};
+use invaract_model::violation_type::ViolationType;
+
+use super::required_step::{Step, StepId};
+
+pub const STEP: Step = Step {
+    violation: ViolationType::RuleRequiredFilterColumnsViolation,
+    noun: "a filter on",
+    advice: "Filter the rows, with more than a null test, on each of",
+    in_merge_condition: false,
+    covering,
+};
+
+/// What an outcome of a test says of the column.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Says {
+    Nothing,
+    /// No filter by itself, but no hole in `day = '2024-01-01' OR day IS NULL` either.
+    IsNull,
+    Something,
+}
+
+#[derive(Clone, Copy)]
+struct Test {
+    /// A column whose value it looks at.
+    reads: Option<ColumnId>,
+    if_true: Says,
+    if_false: Says,
+}
+
+fn covering(path: &RowPath<'_>, op: OpId, column: &Bearers<'_>) -> Vec<StepId> {
+    let plan = path.plan;
+    // An outer join's condition only filters the side that it may leave out.
+    let (condition, filtered) = match (&plan[op].kind, plan[op].inputs.as_slice()) {
+        (OpKind::Filter(condition), _) => (*condition, op),
+        (OpKind::Join { kind, condition: Some(condition) }, &[left, right]) => match kind {
+            JoinKind::Inner | JoinKind::Cross | JoinKind::Semi => (*condition, op),
+            JoinKind::Left => (*condition, right),
+            JoinKind::Right => (*condition, left),
+            JoinKind::Full | JoinKind::Anti => return Vec::new(),
+        },
+        _ => return Vec::new(),
+    };
+    let filter = Filter { path, op, filtered, column };
+    let restricts = |conjunct: ExprId| {
+        filter.says(conjunct) == Says::Something
+            && tautology::coverage(plan, &[vec![conjunct]]) != Coverage::EveryRow
+    };
+    plan.conjuncts(condition).into_iter().any(restricts).then_some(None).into_iter().collect()
+}
+
+struct Filter<'a> {
+    path: &'a RowPath<'a>,
+    op: OpId,
+    filtered: OpId,
+    column: &'a Bearers<'a>,
+}
+
+impl Filter<'_> {
+    fn says(&self, condition: ExprId) -> Says {
+        let plan = self.path.plan;
+        let terms = Terms::new(plan, [condition]);
+        let mut tests: HashMap<ExprId, Test> = HashMap::new();
+        for &id in &terms.order {
+            let expr = &plan[id];
+            let args: Vec<Test> =
+                expr.args.iter().filter_map(|it| tests.get(it).copied()).collect();
+            let own = self.column.read_by(id).map(|(column, _)| column);
+            let own = own.filter(|column| self.path.has_column(self.filtered, *column));
+            let reads = own.or(args.iter().find_map(|arg| arg.reads));
+            let (yes, no) = (args.iter().map(|it| it.if_true), args.iter().map(|it| it.if_false));
+            let null = if reads.is_some() { Says::IsNull } else { Says::Nothing };
+            let with_null =
+                expr.args.iter().any(|it| terms.of(*it).constant == Some(Constant::Null));
+            let (reads, if_true, if_false) = match &expr.kind {
+                ExprKind::And => (reads, all_of(yes), one_of(no)),
+                ExprKind::Or => (reads, one_of(yes), all_of(no)),
+                ExprKind::Not => (reads, all_of(no), all_of(yes)),
+                ExprKind::IsNull => (None, null, Says::Nothing),
+                ExprKind::Compare(_) if with_null => (None, null, Says::Nothing),
+                ExprKind::IsNotNull | ExprKind::AtLeastNonNull(_) => (None, Says::Nothing, null),
+                _ if reads.is_some_and(|column| !self.joins(id, column)) => {
+                    (reads, Says::Something, Says::Something)
+                }
+                _ => (None, Says::Nothing, Says::Nothing),
+            };
+            tests.insert(id, Test { reads, if_true, if_false });
+        }
+        tests.get(&condition).map_or(Says::Nothing, |test| test.if_true)
+    }
+
+    /// Whether `expr` compares the column with the other side of a join, which pairs rows rather than
+    /// filters them, unless that side is one row of parameters.
+    fn joins(&self, expr: ExprId, column: ColumnId) -> bool {
+        let (path, columns) = (self.path, columns_in(self.path.plan, expr));
+        columns.len() > 1
+            && path.joins_crossed(self.op, column).any(|(_, other)| {
+                !path.is_single_row(other) && columns.iter().any(|it| path.has_column(other, *it))
+            })
+    }
+}
+
+/// Each of these outcomes has happened.
+fn all_of(outcomes: impl Iterator<Item = Says>) -> Says {
+    outcomes.max().unwrap_or(Says::Nothing)
+}
+
+/// At least one of them has.
+fn one_of(outcomes: impl Iterator<Item = Says> + Clone) -> Says {
+    if outcomes.clone().any(|it| it == Says::Nothing) { Says::Nothing } else { all_of(outcomes) }
+}

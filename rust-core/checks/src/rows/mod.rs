@@ -1,0 +1,206 @@
+//! `runtimeDataQuality`: what the plan alone does not guarantee is checked on the rows.
+
+mod condition;
+mod needs;
+
+use invaract_model::ir::{
+    Api, ExprId, ExprKind, Literal, OpId, Operation, RowCheckWay, Rows, Write,
+};
+use invaract_model::report::{QualityVerdict, Waived};
+use invaract_model::types::DataType;
+use invaract_model::violation::{Findings, Violation};
+use invaract_model::violation_type::ViolationType;
+use percent_encoding::percent_decode_str;
+
+pub use self::condition::Term;
+use self::condition::{Demand, Given, Obstacle};
+use self::needs::Need;
+use super::{CheckResult, Context, title};
+use crate::clause::Clause;
+use crate::datasets::Match;
+
+/// One constraint or non-null, for one of the ways in which a write makes rows.
+#[derive(Debug)]
+pub struct RowCheck {
+    /// With the violation's location, this tells the write.
+    pub query: OpId,
+    /// A position in the write's `rows`.
+    pub rows: usize,
+    /// What has to hold of each row, or the refusal because that cannot be checked.
+    pub holds: Result<Term, Box<Violation>>,
+    /// What a row that breaks it is refused with.
+    pub violation: Violation,
+    subject: String,
+}
+
+/// Whether non-nulls and constraints that are not proved are left to the rows.
+pub fn are_checked(cx: &Context<'_>) -> bool {
+    cx.settings.runtime_data_quality && !cx.refuses(Clause::Constraints)
+}
+
+pub fn check(cx: &Context<'_>, write: &Write, output: &Match<'_>, out: &mut CheckResult) {
+    if !are_checked(cx) {
+        return;
+    }
+    let first_verdict = out.data_quality.len();
+    for (position, rows) in write.rows.iter().enumerate() {
+        let (needs, verdicts) = needs::of(cx, write, rows, output);
+        if !cx.settings.static_data_quality && position == 0 {
+            out.data_quality.extend(verdicts);
+        } else if !cx.settings.static_data_quality {
+            for (all, own) in out.data_quality.iter_mut().skip(first_verdict).zip(verdicts) {
+                if all.verdict != own.verdict {
+                    all.verdict = QualityVerdict::NotGuaranteed;
+                }
+            }
+        }
+        let readings = given(cx, write, rows, output);
+        for need in needs {
+            let subject =
+                format!("`{}` on `{}` of {}", need.expected, need.field, title(output.declared));
+            let about = |violation: Violation| {
+                violation.column(&need.field).location(&write.target).line(need.line)
+            };
+            let holds = holds(cx, write, &need, &readings).map_err(|(reason, fix)| {
+                let message = format!(
+                    "{subject} is not proved by the plan alone, and cannot be checked on the rows, as {reason}"
+                );
+                about(Violation::new(ViolationType::UnsupportedContractFeature, message, fix)).into()
+            });
+            let violation = about(violation(&need, &subject));
+            let query = write.query;
+            out.row_checks.push(RowCheck { query, rows: position, holds, violation, subject });
+        }
+    }
+}
+
+/// Leaves in `judgement` the checks that will run. `waive` takes what is waived out of findings.
+pub fn settle(
+    result: &mut CheckResult,
+    enforces: bool,
+    waive: impl Fn(&mut Findings) -> Vec<Waived>,
+) -> Vec<Waived> {
+    let mut waived: Vec<Waived> = Vec::new();
+    let findings = &mut result.findings;
+    result.row_checks.retain_mut(|check| {
+        let mut own = Findings { violations: vec![check.violation.clone()], ..Findings::default() };
+        if let Some(mut lifted) = waive(&mut own).pop() {
+            lifted.violation.message = format!("{} is not checked on the rows", check.subject);
+            (lifted.violation.expected, lifted.violation.actual) = (None, None);
+            waived.extend((!waived.contains(&lifted)).then_some(lifted));
+            return false;
+        }
+        // It now tells of a waiver that has expired.
+        if let Some(violation) = own.violations.pop() {
+            check.violation = violation;
+        }
+        let reason = match &check.holds {
+            Ok(_) if enforces => return true,
+            Ok(_) => "the gate only warns, and so reads no rows",
+            Err(_) => "the rows of this write cannot be checked",
+        };
+        findings.merge(&Findings {
+            violations: check.holds.as_ref().err().map(|it| (**it).clone()).into_iter().collect(),
+            unchecked: vec![format!("{} is not checked, as {reason}", check.subject)],
+            ..Findings::default()
+        });
+        false
+    });
+    waived
+}
+
+/// The error is a reason and a fix.
+fn holds(
+    cx: &Context<'_>,
+    write: &Write,
+    need: &Need,
+    readings: &[Vec<Given>; 2],
+) -> Result<Term, (String, String)> {
+    let obstacle = match (&write.row_checks, &write.operation) {
+        (RowCheckWay::SamePass | RowCheckWay::Beforehand, _) => None,
+        (RowCheckWay::Unrepeatable(cause), _) => Some((
+            format!(
+                "this write has to be checked in a pass beforehand, and its plan is non-deterministic: {cause}"
+            ),
+            "Write the rows to a scratch location, and copy them from there.".to_owned(),
+        )),
+        (RowCheckWay::None, _) if write.api == Api::Stream => Some((
+            "a stream's sink takes them directly".to_owned(),
+            "Write each batch in foreachBatch, where it is checked.".to_owned(),
+        )),
+        (RowCheckWay::None, _) if write.target.is_view() => Some((
+            "a view has none until it is read".to_owned(),
+            "Make it a table, so that its rows are checked.".to_owned(),
+        )),
+        (RowCheckWay::None, Operation::Change(change)) => Some((
+            format!("the table's own {} makes them", change.kind.keyword()),
+            "Append or overwrite instead, so that the rows are checked.".to_owned(),
+        )),
+        (RowCheckWay::None, _) => Some((
+            "they are out of the gate's reach".to_owned(),
+            "Write them with INSERT or a DataFrame, so that they are checked.".to_owned(),
+        )),
+    };
+    obstacle.map_or(Ok(()), Err)?;
+    let each = readings.iter().map(|row| condition::of(&need.demand, &need.path, row, cx.case));
+    let all = each.collect::<Result<Vec<_>, _>>().map(|mut items| {
+        items.dedup();
+        Term::All { items }
+    });
+    all.map_err(|obstacle| match obstacle {
+        Obstacle::LeftOut(name) => (
+            format!("the write leaves the value of `{name}` to the table"),
+            format!("Give `{name}` a value in the write, be it NULL."),
+        ),
+        Obstacle::Meaningless => (
+            "it has no meaning for the type that is written".to_owned(),
+            "Change the type, or remove the constraint.".to_owned(),
+        ),
+    })
+}
+
+fn violation(need: &Need, subject: &str) -> Violation {
+    let (actual, such) = match need.demand {
+        Demand::NotNull { nor_empty: true } => ("null, or empty text that becomes null", "nulls"),
+        Demand::NotNull { nor_empty: false } => ("null", "nulls"),
+        Demand::Passes(_) => ("another value, which is not shown", "such values"),
+    };
+    let fix = format!(
+        "Find those rows, and correct `{}` at its source. If {such} are fine, change the contract.",
+        need.field
+    );
+    let message = format!("a row breaks {subject}");
+    Violation::new(ViolationType::RuntimeDataQualityViolation, message, fix)
+        .compare(&need.expected, actual)
+}
+
+/// The values of `rows`, which a shim has in this order, and those that the destination fixes. A
+/// column that is both in the files and in a folder's name can be read as either, so each comes first once.
+fn given(cx: &Context<'_>, write: &Write, rows: &Rows, output: &Match<'_>) -> [Vec<Given>; 2] {
+    let plan = cx.plan;
+    let constant =
+        |name: &str, term: Term| Given { name: name.to_owned(), term, data_type: DataType::String };
+    let value = |(position, (name, value)): (usize, &(String, ExprId))| {
+        let data_type = match (&write.operation, plan[rows.input].output.get(position)) {
+            (Operation::Change(_), _) => &cx.case.find(&write.columns, name)?.data_type,
+            (_, Some(column)) => &plan[*column].column.data_type,
+            // A partition that the statement names.
+            (_, None) => {
+                let ExprKind::Literal(Literal::Text(text)) = &plan[*value].kind else {
+                    return None;
+                };
+                return Some(constant(name, Term::text(text)));
+            }
+        };
+        let term = Term::Column { position };
+        Some(Given { name: name.clone(), term, data_type: data_type.clone() })
+    };
+    let folder = |(key, text): (&str, &str)| {
+        let text = percent_decode_str(text).decode_utf8_lossy();
+        let is_null = invaract_model::location::is_null_folder(&text);
+        constant(key, if is_null { Term::Null } else { Term::text(&text) })
+    };
+    let values: Vec<Given> = rows.values.iter().enumerate().filter_map(value).collect();
+    let folders: Vec<Given> = output.partitions().map(folder).collect();
+    [[values.clone(), folders.clone()].concat(), [folders, values].concat()]
+}

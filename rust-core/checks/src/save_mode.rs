@@ -1,0 +1,131 @@
+//! `saveMode` and `partitionOverwriteMode`.
+
+use invaract_contract::PartitionOverwriteMode;
+use invaract_model::ir::{Api, Extent, LaterRuns, Operation, Write};
+use invaract_model::options::SaveMode;
+use invaract_model::violation::{Findings, Violation};
+use invaract_model::violation_type::ViolationType;
+
+use super::{Context, title};
+use crate::datasets::Match;
+
+pub fn check(cx: &Context<'_>, write: &Write, output: &Match<'_>, findings: &mut Findings) {
+    if let (Operation::Modeless, Some(stated)) =
+        (&write.operation, &output.declared.dataset.save_mode)
+    {
+        let message = format!(
+            "{} declares `saveMode: {}`, and the sink that writes it has no save mode",
+            title(output.declared),
+            stated.value.keyword()
+        );
+        let violation = Violation::new(
+            ViolationType::UnsupportedContractFeature,
+            message,
+            "Remove `saveMode` from this output.",
+        );
+        findings.add(violation.location(&write.target).line(stated.line));
+    }
+    let Some(mode) = write.operation.save_mode() else { return };
+    // Any mode does the same to an empty table, but a stream goes on writing once it is not.
+    if write.api != Api::Stream && cx.history.is_empty(&write.target) {
+        return;
+    }
+    let declared = &output.declared.dataset;
+    if mode == SaveMode::Append && write.api != Api::Stream {
+        let rebuilds = &cx.history.rebuilds;
+        if rebuilds.is_undone(&write.target, cx.now_ms) {
+            return findings.add(onto_restored_rows(write, output));
+        }
+        // A removal and the appends that follow it are one overwrite.
+        let overwrites =
+            declared.save_mode.as_ref().is_some_and(|it| it.value == SaveMode::Overwrite);
+        let was_emptied = matches!(write.later_runs, LaterRuns::UpToTool);
+        if overwrites && (was_emptied || rebuilds.is_open(&write.target, cx.now_ms)) {
+            return;
+        }
+    }
+    let mut mismatch = |key: &str, expected: &str, found: &str, fix: String, line: u32| {
+        let message = format!(
+            "{} declares `{key}: {expected}`, and this write uses {found}",
+            title(output.declared)
+        );
+        findings.add(
+            Violation::new(ViolationType::OutputSaveModeMismatch, message, fix)
+                .location(&write.target)
+                .compare(expected, found)
+                .line(line),
+        );
+    };
+    if let Some(stated) = declared.save_mode.as_ref().filter(|stated| stated.value != mode) {
+        mismatch(
+            "saveMode",
+            stated.value.keyword(),
+            mode.keyword(),
+            mode_fix(stated.value, write.api),
+            stated.line,
+        );
+        return;
+    }
+    let (Operation::Overwrite(extent), Some(stated)) =
+        (&write.operation, &declared.partition_overwrite_mode)
+    else {
+        return;
+    };
+    let found = match extent {
+        Extent::Everything if output.below.is_empty() => PartitionOverwriteMode::Static,
+        Extent::WrittenPartitions => PartitionOverwriteMode::Dynamic,
+        Extent::Everything | Extent::Named => return,
+    };
+    if found != stated.value {
+        let wanted = stated.value.keyword();
+        let fix = match write.api {
+            Api::Sql => format!(
+                "Run SET spark.sql.sources.partitionOverwriteMode={wanted} before an INSERT OVERWRITE of a partitioned table."
+            ),
+            Api::BeamJava | Api::BeamPython => {
+                "A write to one named partition satisfies either mode.".to_owned()
+            }
+            Api::DataFrame | Api::Stream => format!(
+                "Add .option(\"partitionOverwriteMode\", \"{wanted}\") to a partitioned write. For a table, set spark.sql.sources.partitionOverwriteMode and use insertInto, as saveAsTable replaces a table of files whole."
+            ),
+        };
+        mismatch("partitionOverwriteMode", wanted, found.keyword(), fix, stated.line);
+    }
+}
+
+fn onto_restored_rows(write: &Write, output: &Match<'_>) -> Violation {
+    let message = format!(
+        "this append would add to the old rows of {}, which the job removed and a refusal put back",
+        title(output.declared)
+    );
+    let fix = "Run the statement that removed them again first, or overwrite the table.";
+    Violation::new(ViolationType::OutputSaveModeMismatch, message, fix)
+        .location(&write.target)
+        .line(output.declared.dataset.line)
+}
+
+fn mode_fix(wanted: SaveMode, api: Api) -> String {
+    match (api, wanted) {
+        (Api::Sql, SaveMode::Append) => "Use INSERT INTO.".to_owned(),
+        (Api::Sql, SaveMode::Overwrite) => "Use INSERT OVERWRITE.".to_owned(),
+        (Api::Sql, SaveMode::Ignore) => "Use CREATE TABLE IF NOT EXISTS ... AS SELECT.".to_owned(),
+        (Api::Sql, SaveMode::Error) => "Use CREATE TABLE ... AS SELECT.".to_owned(),
+        (Api::Stream, SaveMode::Append) => "Use .outputMode(\"append\").".to_owned(),
+        (Api::Stream, _) => {
+            "A stream appends, or overwrites in complete mode. Declare the one that it does."
+                .to_owned()
+        }
+        (Api::BeamJava | Api::BeamPython, _) => {
+            let disposition = match wanted {
+                SaveMode::Append => "WRITE_APPEND",
+                SaveMode::Overwrite => "WRITE_TRUNCATE",
+                SaveMode::Error => "WRITE_EMPTY",
+                SaveMode::Ignore => return "No sink of Beam's has this mode.".to_owned(),
+            };
+            format!(
+                "On BigQuery, set the write disposition to {disposition}. Beam's other tables and topics only append."
+            )
+        }
+        (Api::DataFrame, _) => format!("Write with .mode(\"{}\").", wanted.keyword()),
+    }
+}

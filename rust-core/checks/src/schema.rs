@@ -1,0 +1,276 @@
+//! The names and types of columns, nested ones included.
+
+use std::borrow::Cow;
+
+use invaract_contract::{Field, Side};
+use invaract_model::ir::{Api, Dataset, OpKind, Write};
+use invaract_model::suggest;
+use invaract_model::types::Column;
+use invaract_model::violation::{Findings, Notice, Violation};
+use invaract_model::violation_type::ViolationType;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Context, constraints, list, rows, title};
+use crate::datasets::Declared;
+
+pub fn check(
+    cx: &Context<'_>,
+    declared: &Declared,
+    columns: &[&Column],
+    actual: &Dataset,
+    api: Api,
+    findings: &mut Findings,
+) {
+    let fields = &declared.dataset.fields;
+    if let Some(ban) = ban_on_additions(cx, declared).filter(|_| fields.is_empty()) {
+        findings
+            .unchecked
+            .push(format!("`{ban}` does not bind {}, which has no schema", title(declared)));
+    }
+    let constrained = paths_where(fields, |field| !field.constraints.is_empty());
+    let status = match (constraints::are_proved(cx), declared.side) {
+        (_, Side::Output) if rows::are_checked(cx) => None,
+        (false, _) => Some("not checked"),
+        (true, Side::Input) => Some("taken as its producer's promise"),
+        (true, Side::Output) => None,
+    };
+    if let Some(status) = status.filter(|_| !constrained.is_empty()) {
+        findings.unchecked.push(format!(
+            "the constraints of {} ({}) are {status}",
+            title(declared),
+            list(constrained)
+        ));
+    }
+    let mut comparison = Comparison { cx, declared, actual, api, findings, additions: Vec::new() };
+    comparison.level("", fields, columns, declared.dataset.line);
+    let additions = comparison.additions;
+    findings.notices.extend((!additions.is_empty()).then(|| notice(declared, additions)));
+}
+
+fn notice(declared: &Declared, columns: Vec<String>) -> Notice {
+    let noun = if columns.len() == 1 { "column" } else { "columns" };
+    let names = list(columns.iter().map(|path| format!("`{path}`")));
+    Notice {
+        kind: declared
+            .side
+            .pick(ViolationType::UndeclaredInputColumn, ViolationType::UndeclaredOutputColumn),
+        message: format!(
+            "{} has the {noun} {names}, which the contract does not name",
+            title(declared)
+        ),
+        dataset: declared.dataset.name.clone(),
+        columns,
+        line: declared.dataset.line,
+    }
+}
+
+/// What forbids the columns that `declared` does not name, if anything does.
+fn ban_on_additions(cx: &Context<'_>, declared: &Declared) -> Option<&'static str> {
+    let by_contract =
+        declared.dataset.forbids_additional_fields.then_some("additionalFields: forbid");
+    by_contract.or(cx.settings.reject_undeclared_fields.then_some("rejectUndeclaredFields"))
+}
+
+/// For a write of which the engine does not state the columns.
+pub fn check_unstated(cx: &Context<'_>, output: &Declared, write: &Write, findings: &mut Findings) {
+    if output.dataset.fields.is_empty() {
+        return check(cx, output, &[], &write.target, write.api, findings);
+    }
+    let rows = if write.api == Api::BeamPython {
+        "beam.Row or NamedTuple elements with typed fields"
+    } else {
+        "elements that have a Beam schema"
+    };
+    let fix = format!(
+        "Write {rows} through an IO that takes its columns from them, or give the sink a schema. Otherwise remove `schema` from the output."
+    );
+    let message =
+        format!("{} declares columns, and Beam does not state those of the write", title(output));
+    let violation = Violation::new(ViolationType::UnverifiableWrite, message, fix);
+    let step = match &cx.plan[write.query].kind {
+        OpKind::Unknown { name, .. } => Some(name.clone()),
+        _ => None,
+    };
+    findings.add(Violation { step, ..violation }.location(&write.target).line(output.dataset.line));
+}
+
+/// The dotted names of the fields, at any depth, that pass `test`.
+pub fn paths_where(fields: &[Field], test: fn(&Field) -> bool) -> Vec<String> {
+    let mut paths = Vec::new();
+    for field in fields {
+        paths.extend(test(field).then(|| field.name.clone()));
+        if !field.properties.is_empty() {
+            let nested = paths_where(&field.properties, test);
+            paths.extend(nested.iter().map(|path| format!("{}.{path}", field.name)));
+        }
+    }
+    paths
+}
+
+struct Comparison<'a, 'b> {
+    cx: &'a Context<'b>,
+    declared: &'a Declared,
+    actual: &'a Dataset,
+    api: Api,
+    findings: &'a mut Findings,
+    /// The paths of the columns that the contract neither names nor forbids.
+    additions: Vec<String>,
+}
+
+impl Comparison<'_, '_> {
+    /// `prefix` is the path to this level, and `line` is where its parent is declared.
+    fn level(&mut self, prefix: &str, fields: &[Field], columns: &[&Column], line: u32) {
+        if fields.is_empty() {
+            return;
+        }
+        let case = self.cx.case;
+        let is_in_order = fields.iter().map(|it| &it.name).eq(columns.iter().map(|it| &it.name));
+        let (mut by_name, mut undeclared) = (FxHashMap::default(), Vec::new());
+        if !is_in_order {
+            by_name.extend(columns.iter().map(|it| (case.borrowed_key(&it.name), *it)));
+            let named: FxHashSet<_> = fields.iter().map(|it| case.borrowed_key(&it.name)).collect();
+            undeclared.extend(
+                columns.iter().copied().filter(|it| !named.contains(&case.borrowed_key(&it.name))),
+            );
+        }
+        for (position, field) in fields.iter().enumerate() {
+            let path = match prefix {
+                "" => Cow::Borrowed(&field.name),
+                _ => Cow::Owned(format!("{prefix}{}", field.name)),
+            };
+            let column = match is_in_order {
+                true => columns.get(position).copied(),
+                false => by_name.get(&case.borrowed_key(&field.name)).copied(),
+            };
+            match column {
+                None if self.is_in_folder_names(field) => {}
+                None if field.required => self.missing(&path, field, &undeclared),
+                None => {}
+                Some(column) if !self.has_type(&path, field, column) => {
+                    self.wrong_type(&path, field, column)
+                }
+                Some(_) if field.properties.is_empty() => {}
+                Some(column) => self.level(
+                    &format!("{path}."),
+                    &field.properties,
+                    &Vec::from_iter(column.data_type.properties().unwrap_or_default()),
+                    field.line,
+                ),
+            }
+        }
+        for column in undeclared {
+            let path = format!("{prefix}{}", column.name);
+            match ban_on_additions(self.cx, self.declared) {
+                Some(_) => self.undeclared(&path, column, line),
+                None => self.additions.push(path),
+            }
+        }
+    }
+
+    /// ODCS gives the type that a database would store, such as `varchar(18)`. Outside a catalog's
+    /// table a job can only write that as `string`.
+    fn has_type(&mut self, path: &str, field: &Field, column: &Column) -> bool {
+        let (wanted, found) = (&field.type_spec, &column.data_type);
+        if wanted.accepts(found, self.cx.case) {
+            return true;
+        }
+        let is_plain_text = self.cx.contract.is_odcs
+            && (self.actual.table.is_none() || self.actual.has_format("jdbc"))
+            && wanted.with_plain_text().accepts(found, self.cx.case);
+        if is_plain_text {
+            self.findings.unchecked.push(format!(
+                "the column `{path}` of {} is written as {found}, and {wanted} is not checked further",
+                title(self.declared)
+            ));
+        }
+        is_plain_text
+    }
+
+    /// Beam reads only what is inside the files.
+    fn is_in_folder_names(&self, field: &Field) -> bool {
+        self.api.is_beam()
+            && self.declared.side == Side::Input
+            && self.actual.table.is_none()
+            && field.partitioned == Some(true)
+    }
+
+    fn missing(&mut self, path: &str, field: &Field, undeclared: &[&Column]) {
+        let side = self.declared.side;
+        let similar =
+            suggest::near_miss(&field.name, undeclared.iter().map(|column| column.name.as_str()));
+        let fix = match (side, similar, self.api) {
+            (Side::Input, Some(similar), _) => format!("It has `{similar}`. Ask its producer about the rename, or correct the contract."),
+            (Side::Input, None, _) => "Ask its producer about the column. If the files do have it, add it to the job's read schema.".to_owned(),
+            (Side::Output, Some(similar), api) if api.is_beam() => format!("Rename the field `{similar}` to `{}` in the schema that is written.", field.name),
+            (Side::Output, None, api) if api.is_beam() => format!("Add the field `{path}` to the schema that is written."),
+            (Side::Output, Some(similar), Api::Sql) => format!("Name it {similar} AS {}.", field.name),
+            (Side::Output, Some(similar), _) => format!("Rename it: .withColumnRenamed({similar:?}, {:?}).", field.name),
+            (Side::Output, None, Api::Sql) => format!("Add `{path}` to the SELECT, and to the table if it exists."),
+            (Side::Output, None, _) => format!("Select `{path}` before the write, or add it with .withColumn(...)."),
+        };
+        let kind = side.pick(ViolationType::MissingInputField, ViolationType::MissingOutputField);
+        let message = format!("{} lacks the required column `{path}`", title(self.declared));
+        self.add(
+            Violation::new(kind, message, fix)
+                .compare(format!("{path} {}", field.type_spec), "no such column"),
+            path,
+            field.line,
+        );
+    }
+
+    fn wrong_type(&mut self, path: &str, field: &Field, column: &Column) {
+        let (side, wanted) = (self.declared.side, field.type_spec.castable());
+        // A cast can round a value or make it null, so it is no fix for what an input has done.
+        let unless_drifted = |cast: String| {
+            format!(
+                "{cast} If the type comes from an input that has changed, correct that instead."
+            )
+        };
+        let fix = match (side, self.api) {
+            (Side::Input, api) if api.is_beam() => "Ask its producer about the change. If the data has the declared type, correct the schema that it is read with.".to_owned(),
+            (Side::Input, _) => "Ask its producer about the change. If the type is inferred, look for values that do not fit: .schema(...) turns them into nulls, unless `mode` is FAILFAST.".to_owned(),
+            (Side::Output, api) if api.is_beam() => unless_drifted(format!("Convert `{path}` to {wanted} if every value fits, and give it that type in the schema that is written.")),
+            (Side::Output, Api::Sql) => unless_drifted(format!("Write CAST({path} AS {wanted}) if every value fits, and change the column's type in the table if that exists.")),
+            (Side::Output, _) if path != field.name => unless_drifted(format!("Rebuild the struct with col({path:?}).cast(\"{wanted}\") if every value fits.")),
+            (Side::Output, _) => unless_drifted(format!("Cast it if every value fits: .withColumn({path:?}, col({path:?}).cast(\"{wanted}\")).")),
+        };
+        let kind = side
+            .pick(ViolationType::InputFieldTypeMismatch, ViolationType::OutputFieldTypeMismatch);
+        let message = format!("the column `{path}` of {} has the wrong type", title(self.declared));
+        self.add(
+            Violation::new(kind, message, fix).compare(&field.type_spec, &column.data_type),
+            path,
+            field.line,
+        );
+    }
+
+    fn undeclared(&mut self, path: &str, column: &Column, line: u32) {
+        let side = self.declared.side;
+        let fix = match (side, self.api) {
+            (Side::Input, _) => {
+                "Ask its producer what the column is, and then declare it.".to_owned()
+            }
+            (Side::Output, api) if api.is_beam() => {
+                format!("Remove `{path}` from the schema that is written, or declare it.")
+            }
+            (Side::Output, Api::Sql) => format!("Leave `{path}` out of the SELECT, or declare it."),
+            (Side::Output, _) => format!("Remove it with .drop({path:?}), or declare it."),
+        };
+        let kind =
+            side.pick(ViolationType::UndeclaredInputColumn, ViolationType::UndeclaredOutputColumn);
+        let message = format!(
+            "{} has the column `{path}`, which the contract does not name",
+            title(self.declared)
+        );
+        self.add(
+            Violation::new(kind, message, fix)
+                .compare("no such column", format!("{path} {}", column.data_type)),
+            path,
+            line,
+        );
+    }
+
+    fn add(&mut self, violation: Violation, path: &str, line: u32) {
+        self.findings.add(violation.column(path).location(self.actual).line(line));
+    }
+}

@@ -1,0 +1,123 @@
+//! Statements that change data with no query to check.
+
+use invaract_contract::Rule;
+use invaract_model::ir::{Dataset, LooseStep, Rewiring, Unverifiable};
+use invaract_model::violation::Violation;
+use invaract_model::violation_type::ViolationType;
+
+use super::{CheckResult, Context, destination, title};
+use crate::datasets::TargetKind;
+use crate::history::Effect;
+
+pub fn check_command(cx: &Context<'_>, command: &Unverifiable, out: &mut CheckResult) {
+    let Unverifiable { subject, reason, names, is_too_large } = command;
+    if names.iter().any(|name| {
+        cx.settings.allow_commands.iter().any(|allowed| allowed.eq_ignore_ascii_case(name))
+    }) {
+        out.warnings.push(format!("{subject} is not checked: `allowCommands` vouches for it"));
+        return;
+    }
+    let fix = match names.first() {
+        Some(name) => format!(
+            "Use an ordinary write. If it is safe, the platform can add {name} to the `allowCommands` setting."
+        ),
+        None if *is_too_large => {
+            "Split it into smaller ones that pass their rows on through storage. No setting raises the limit."
+                .to_owned()
+        }
+        None => "Use an ordinary write, to a destination that is fixed when the statement starts."
+            .to_owned(),
+    };
+    let message = format!("{subject} cannot be verified: {reason}");
+    let violation = Violation::new(ViolationType::UnverifiableWrite, message, fix);
+    out.findings.add(Violation { command: names.first().cloned(), ..violation });
+}
+
+pub fn check_step(cx: &Context<'_>, step: &LooseStep, out: &mut CheckResult) {
+    let LooseStep { name, reason, is_trustable } = step;
+    let fix = if *is_trustable {
+        // The setting is a comma list, so a wildcard has to stand for a comma.
+        let steps = [cx.settings.trusted_steps, &[name.replace(',', "*")]].concat();
+        let trust = cx.settings.engine.argument("trustedSteps", &format!("'{}'", steps.join(",")));
+        format!("Write through one of Beam's IOs. If the step only reports, set {trust}.")
+    } else {
+        "Use one write for each output, with a destination that is fixed when the pipeline is built."
+            .to_owned()
+    };
+    let message = format!("the step `{name}` cannot be verified: {reason}");
+    let violation = Violation::new(ViolationType::UnverifiableWrite, message, fix);
+    out.findings.add(Violation { step: Some(name.clone()), ..violation });
+}
+
+pub fn check_rewiring(cx: &Context<'_>, rewiring: &Rewiring, out: &mut CheckResult) {
+    let statement = &rewiring.statement;
+    for target in &rewiring.changes {
+        let operation = format!("{statement} changes the rows of {target} with no query to check");
+        unless_free(cx, &cx.resolver.target_kind(target), target, (statement, &operation), out);
+        destination::check_folder(cx, target, &format!("{statement} on"), &mut out.findings);
+    }
+    match rewiring.changes.as_slice() {
+        [from, to] if rewiring.moves_all => {
+            out.effects.push(Effect::Renamed { from: from.clone(), to: to.clone() })
+        }
+        changed => out.effects.extend(changed.iter().cloned().map(Effect::Disturbed)),
+    }
+    for folder in &rewiring.adopts {
+        let placement = cx.resolver.target_kind(folder);
+        if !matches!(placement, TargetKind::Undeclared) {
+            unless_free(
+                cx,
+                &placement,
+                folder,
+                (statement, &format!("{statement} lets another table write to {folder}")),
+                out,
+            );
+        }
+        destination::check_folder(cx, folder, "A table at", &mut out.findings);
+    }
+}
+
+/// Refuses `deed` except where anything goes: on scratch, and where `undeclaredOutputs` allows.
+pub fn unless_free(
+    cx: &Context<'_>,
+    placement: &TargetKind<'_>,
+    target: &Dataset,
+    (command, operation): (&str, &str),
+    out: &mut CheckResult,
+) {
+    let violation = |whose: String, fix: &str| {
+        Violation::new(ViolationType::UnverifiableWrite, format!("{operation}, and {whose}"), fix)
+            .location(target)
+    };
+    let violation = match placement {
+        TargetKind::Scratch => return,
+        TargetKind::Undeclared if target.is_view() => return,
+        TargetKind::Undeclared
+            if destination::is_tolerated(cx, &format!("a change to {target}"), out) =>
+        {
+            return;
+        }
+        TargetKind::Undeclared => violation(
+            "the contract does not name it".to_owned(),
+            "If it is temporary, list it or its database under `scratch`, in the contract or as a setting. Otherwise remove the statement.",
+        ),
+        TargetKind::Output(found) | TargetKind::Protected(found) => violation(
+            format!("that is {}", title(found.declared)),
+            found.declared.side.pick(
+                "Remove the statement: a job may only read its inputs.",
+                "Write the rows with INSERT or a DataFrame, so that they are checked.",
+            ),
+        )
+        .line(found.declared.dataset.location.line),
+    };
+    out.findings.add(Violation { command: Some(command.to_owned()), ..violation });
+}
+
+/// A rule needs a fact about a row change that its plan does not yield.
+pub fn cannot_tell(fact: &str, reason: &str, target: &Dataset, rule: &Rule) -> Violation {
+    let message = format!("the rule `{}` needs to know {fact}, and {reason}", rule.kind.keyword());
+    let fix = "Write the statement in a plainer form, and run it without any session extension that rewrites it.";
+    Violation::new(ViolationType::RuleUnverifiableDml, message, fix)
+        .location(target)
+        .rule(rule.kind.keyword(), rule.line)
+}

@@ -1,0 +1,298 @@
+//! A contract as understood: validated, with defaults filled in and variables expanded.
+
+use std::collections::BTreeMap;
+
+use invaract_model::options::{CsvOption, SaveMode};
+use serde::Serialize;
+
+use super::TypeSpec;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Contract {
+    /// The file's name as the user gave it, for messages.
+    pub file: String,
+    pub id: String,
+    pub version: String,
+    pub status: Option<String>,
+    pub inputs: Vec<Dataset>,
+    pub outputs: Vec<Dataset>,
+    pub rules: Vec<Rule>,
+    /// Adds to the `scratch` setting. Like any location, each may hold credentials.
+    pub scratch: Vec<Spanned<String>>,
+    pub extensions: serde_json::Map<String, serde_json::Value>,
+    /// The `x-` keys below the top level, by the JSON pointer of the mapping that has them, such
+    /// as `/outputs/0/schema/fields/2`.
+    pub custom_keys: BTreeMap<String, serde_json::Map<String, serde_json::Value>>,
+    /// Whether it was read from the Open Data Contract Standard.
+    pub is_odcs: bool,
+    /// The names of such a file's servers, of which one gave the locations.
+    pub servers: Vec<String>,
+    /// What such a file says beyond this model.
+    pub unchecked: Vec<Unchecked>,
+}
+
+/// A part of a contract's file that no check looks at.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Unchecked {
+    pub line: u32,
+    /// The output that it is about, unless it is about all of them.
+    pub output: Option<String>,
+    pub text: String,
+}
+
+impl Contract {
+    /// Stands where no contract applies. It declares nothing, and messages call it `name`.
+    pub fn placeholder(name: String) -> Self {
+        Self { id: name, ..Self::default() }
+    }
+
+    pub fn is_placeholder(&self) -> bool {
+        self.version.is_empty()
+    }
+
+    /// The name that messages and events use: `id@version`.
+    pub fn label(&self) -> String {
+        if self.is_placeholder() {
+            self.id.clone()
+        } else {
+            format!("{}@{}", self.id, self.version)
+        }
+    }
+
+    pub fn unchecked_of<'a>(&'a self, output: &'a Dataset) -> impl Iterator<Item = &'a Unchecked> {
+        self.unchecked
+            .iter()
+            .filter(|it| it.output.as_ref().is_none_or(|name| *name == output.name))
+    }
+
+    pub fn owner(&self) -> Option<&str> {
+        self.extensions.iter().find(|(key, _)| key.eq_ignore_ascii_case("owner"))?.1.as_str()
+    }
+}
+
+/// A value with the line of the contract, counted from 1, that states it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Spanned<T> {
+    pub value: T,
+    pub line: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Side {
+    Input,
+    Output,
+}
+
+impl Side {
+    pub fn noun(self) -> &'static str {
+        self.pick("input", "output")
+    }
+
+    pub fn pick<T>(self, input: T, output: T) -> T {
+        match self {
+            Self::Input => input,
+            Self::Output => output,
+        }
+    }
+}
+
+/// An input or an output. The last four fields are always empty on an input.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Dataset {
+    pub line: u32,
+    pub name: String,
+    /// May hold credentials: show it only through [`invaract_model::location::redact`].
+    pub location: Spanned<String>,
+    pub description: Option<String>,
+    /// In lower case.
+    pub format: Option<Spanned<String>>,
+    pub kind: Option<DatasetKind>,
+    /// Empty when the contract says nothing of the columns.
+    pub fields: Vec<Field>,
+    /// `additionalFields: forbid`.
+    pub forbids_additional_fields: bool,
+    pub csv: BTreeMap<CsvOption, Spanned<String>>,
+    pub catalog: Option<Spanned<Catalog>>,
+    pub save_mode: Option<Spanned<SaveMode>>,
+    pub partition_overwrite_mode: Option<Spanned<PartitionOverwriteMode>>,
+    /// Names of declared inputs.
+    pub derived_from: Option<Spanned<Vec<String>>>,
+    /// `irreversibleRemoval: allow`: a removal that the gate cannot undo may go ahead, and the gate
+    /// holds nothing back.
+    pub allows_irreversible_removal: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DatasetKind {
+    DataAsset,
+    Source,
+    Control,
+}
+
+impl DatasetKind {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::DataAsset => "DATA_ASSET",
+            Self::Source => "SOURCE",
+            Self::Control => "CONTROL",
+        }
+    }
+}
+
+/// How a dataset has to be registered in a catalog.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+pub struct Catalog {
+    /// Whether the job must reach the dataset as a table. The other keys bind whenever it does.
+    pub required: bool,
+    /// In lower case.
+    pub technology: Option<String>,
+    pub catalog_name: Option<String>,
+    /// Its levels, joined by dots.
+    pub namespace: Option<String>,
+    pub table: Option<String>,
+    pub location: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PartitionOverwriteMode {
+    Static,
+    Dynamic,
+}
+
+impl PartitionOverwriteMode {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Static => "static",
+            Self::Dynamic => "dynamic",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Field {
+    pub line: u32,
+    pub name: String,
+    pub type_spec: TypeSpec,
+    pub description: Option<String>,
+    pub required: bool,
+    pub nullable: bool,
+    /// The fields of a struct, or of the structs in an array.
+    pub properties: Vec<Field>,
+    /// `None` leaves it open. A `partitionKeyPosition` of 1 or more makes it `Some(true)`.
+    pub partitioned: Option<bool>,
+    pub partition_key_position: Option<u32>,
+    pub sensitivity_tags: Vec<String>,
+    pub constraints: Vec<Spanned<Constraint>>,
+}
+
+impl Field {
+    /// Whether one of `fields`, at any depth, passes `test`.
+    pub fn any(fields: &[Self], test: fn(&Self) -> bool) -> bool {
+        fields.iter().any(|field| test(field) || Self::any(&field.properties, test))
+    }
+}
+
+/// A number, text or truth value in a constraint, kept as it was written.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Scalar {
+    /// A JSON number with every digit that was written.
+    Number(String),
+    Text(String),
+    Bool(bool),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Bounds<T> {
+    pub gte: Option<T>,
+    pub gt: Option<T>,
+    pub lte: Option<T>,
+    pub lt: Option<T>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Constraint {
+    Equals(Scalar),
+    OneOf(Vec<Scalar>),
+    Range(Bounds<Scalar>),
+    /// `exact` sets both.
+    Length {
+        min: Option<u64>,
+        max: Option<u64>,
+    },
+    /// The bounds name sibling fields.
+    FieldRange(Bounds<String>),
+    Pattern(String),
+}
+
+impl Constraint {
+    pub fn keyword(&self) -> &'static str {
+        match self {
+            Self::Equals(_) => "equals",
+            Self::OneOf(_) => "oneOf",
+            Self::Range(_) => "range",
+            Self::Length { .. } => "length",
+            Self::FieldRange(_) => "fieldRange",
+            Self::Pattern(_) => "pattern",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Rule {
+    pub line: u32,
+    pub kind: RuleKind,
+    /// Names of declared outputs; `None` binds them all.
+    pub outputs: Option<Vec<String>>,
+}
+
+impl Rule {
+    pub fn binds(&self, output: &Dataset) -> bool {
+        self.outputs.as_ref().is_none_or(|names| names.contains(&output.name))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum RuleKind {
+    MergeCondition {
+        columns: Vec<String>,
+    },
+    ForbidUnconditionalDelete,
+    AllowedUpdateColumns {
+        columns: Vec<String>,
+    },
+    ForbidCrossJoin,
+    RequiredGroupBy {
+        columns: Vec<String>,
+    },
+    RequiredJoinColumns {
+        columns: Vec<String>,
+    },
+    RequiredFilterColumns {
+        columns: Vec<String>,
+    },
+    ForbidSensitiveFlow {
+        tags: Vec<String>,
+        allow_through: Vec<String>,
+    },
+    /// `compatibility`, or a type that starts with `x-`: kept and not enforced.
+    Unenforced {
+        keyword: String,
+        settings: serde_json::Map<String, serde_json::Value>,
+    },
+}
+
+impl RuleKind {
+    pub fn keyword(&self) -> &str {
+        match self {
+            Self::MergeCondition { .. } => "merge_condition",
+            Self::ForbidUnconditionalDelete => "forbid_unconditional_delete",
+            Self::AllowedUpdateColumns { .. } => "allowed_update_columns",
+            Self::ForbidCrossJoin => "forbid_cross_join",
+            Self::RequiredGroupBy { .. } => "required_group_by",
+            Self::RequiredJoinColumns { .. } => "required_join_columns",
+            Self::RequiredFilterColumns { .. } => "required_filter_columns",
+            Self::ForbidSensitiveFlow { .. } => "forbid_sensitive_flow",
+            Self::Unenforced { keyword, .. } => keyword,
+        }
+    }
+}

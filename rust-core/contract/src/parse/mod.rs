@@ -1,0 +1,192 @@
+//! Validates the YAML tree into a [`Contract`].
+//!
+//! A function that gives `None` has reported why, and its caller goes on to the other keys, so
+//! that one reading finds every problem. What is built after an error is never handed out.
+
+mod constraint;
+mod dataset;
+mod field;
+pub(super) mod java_regex;
+mod json_schema;
+mod keys;
+mod location;
+mod names;
+mod rule;
+mod scratch;
+mod values;
+mod waiver;
+
+use std::collections::BTreeMap;
+
+pub(super) use constraint::is_empty_range;
+pub(super) use field::Siblings;
+pub use json_schema::json_schema;
+pub(super) use keys::Keys;
+pub(super) use names::Names;
+use serde_json::{Map, Value};
+pub(super) use values::whole_number;
+
+use super::diagnostic::{Code, Problem, Problems};
+use super::model::{Contract, Spanned};
+use super::source::{Source, Span};
+use super::wording::{is_invisible, near_miss, quoted};
+use super::yaml::{Entry, Node};
+use crate::Side;
+
+const KEYS: &[&str] = &["id", "version", "status", "inputs", "outputs", "rules", "extensions"];
+
+/// Words in their own right that are spelt nearly like one of [`KEYS`].
+const ORDINARY_WORDS: &[&str] =
+    &["roles", "routes", "uid", "cid", "pid", "ip", "stats", "states", "person", "session"];
+
+/// Keys that bind only under a dataset.
+const CHECK_KEYS: &str =
+    "schema fields constraints saveMode derivedFrom location additionalFields irreversibleRemoval";
+
+pub(super) struct Reader<'a> {
+    source: &'a Source,
+    env: &'a dyn Fn(&str) -> Option<String>,
+    problems: &'a mut Problems,
+    custom_keys: BTreeMap<String, Map<String, Value>>,
+    inputs: Names,
+    outputs: Names,
+    output_locations: Names,
+    /// The sensitivity tags of input fields, in lower case.
+    input_tags: Names,
+    /// How many more names may be compared in search of suggestions, which is quadratic work.
+    suggestion_budget: usize,
+    /// How many more bytes variables may add to locations.
+    expansion_budget: usize,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(
+        source: &'a Source,
+        env: &'a dyn Fn(&str) -> Option<String>,
+        problems: &'a mut Problems,
+    ) -> Self {
+        Self {
+            source,
+            env,
+            problems,
+            custom_keys: BTreeMap::new(),
+            inputs: Names::default(),
+            outputs: Names::default(),
+            output_locations: Names::default(),
+            input_tags: Names::default(),
+            suggestion_budget: 200_000,
+            expansion_budget: location::MAX_EXPANSION_BYTES,
+        }
+    }
+
+    pub(super) fn contract(mut self, file: &str, root: &Node) -> Option<Contract> {
+        let Some(entries) = root.entries() else {
+            let message = if root.is_blank() { "the file is empty" } else { "this is no contract" };
+            let problem = Problem::error(Code::InvalidValue, root.span, message);
+            return self
+                .fail(problem.help("a contract has the keys `id`, `version` and `outputs`"));
+        };
+        let (keys, mut others) = self.known_keys(root, entries, "the contract", KEYS, |key| {
+            let is_word = ORDINARY_WORDS.iter().any(|word| word.eq_ignore_ascii_case(key));
+            near_miss(key, KEYS.iter().copied()).filter(|_| !is_word)
+        });
+        let id = self.required(&keys, "id").and_then(|node| self.name(node));
+        let version = self.required(&keys, "version").and_then(|node| self.version(node));
+        let status = self.optional(&keys, "status", Self::lower_name);
+        let inputs = self.optional(&keys, "inputs", |it, node| it.datasets(node, Side::Input));
+        let outputs =
+            self.required(&keys, "outputs").and_then(|node| self.datasets(node, Side::Output));
+        let rules = self.optional(&keys, "rules", |it, node| {
+            it.each(node, "a list of rules", "/rules", Self::rule)
+        });
+        let scratch = self.scratch(&mut others);
+        let extensions = self.extensions(&keys, &others);
+        Some(Contract {
+            file: file.to_owned(),
+            id: id?,
+            version: version?,
+            status,
+            inputs: inputs.unwrap_or_default(),
+            outputs: outputs?,
+            rules: rules.unwrap_or_default(),
+            scratch,
+            extensions,
+            custom_keys: self.custom_keys,
+            ..Contract::default()
+        })
+    }
+
+    fn version(&mut self, node: &Node) -> Option<String> {
+        let text = self.name(node)?;
+        let is_number = |part: &str| !part.is_empty() && part.bytes().all(|it| it.is_ascii_digit());
+        if matches!(text.split('.').count(), 2 | 3) && text.split('.').all(is_number) {
+            return Some(text);
+        }
+        let message = format!("{} is not a version", quoted(&text));
+        let problem = Problem::error(Code::InvalidValue, node.span, message);
+        self.fail(problem.help("write MAJOR.MINOR or MAJOR.MINOR.PATCH, such as 1.0.0"))
+    }
+
+    /// The `extensions` mapping, joined by the top-level keys that the format does not define.
+    fn extensions(&mut self, keys: &Keys<'_>, others: &[&Entry]) -> Map<String, Value> {
+        let stated = keys.get("extensions").filter(|node| !node.is_null());
+        let entries = stated.and_then(|node| self.mapping(node, "a mapping of extensions"));
+        let mut extensions = values::kept_entries(entries.unwrap_or_default());
+        for entry in others {
+            self.check_extension_key(entry);
+            let (key, value) = values::kept_entry(entry);
+            if extensions.insert(key, value).is_some() {
+                let message = format!("{} is also set under `extensions`", quoted(&entry.key));
+                self.report(Problem::error(Code::Duplicate, entry.key_span, message));
+            }
+        }
+        extensions
+    }
+
+    /// A slip of indentation moves a key to the top level, where it would quietly do nothing.
+    fn check_extension_key(&mut self, entry: &Entry) {
+        let key = quoted(&entry.key);
+        let is_check = CHECK_KEYS.split(' ').any(|it| it.eq_ignore_ascii_case(&entry.key));
+        if entry.key.starts_with(is_invisible) {
+            let message = format!("{key} starts with a no-break or zero-width space");
+            let problem = Problem::error(Code::Syntax, entry.key_span, message);
+            self.report(problem.help("indent with plain spaces"));
+        } else if is_check {
+            let message = format!("at the top level, {key} is an extension and is not enforced");
+            let problem = Problem::warning(Code::NoEffect, entry.key_span, message);
+            self.report(problem.help("indent it under a dataset, or move it under `extensions`"));
+        }
+    }
+
+    /// Reads each item of a list. `read` also gets the item's JSON pointer, below `at`.
+    fn each<T>(
+        &mut self,
+        node: &Node,
+        expected: &str,
+        at: &str,
+        mut read: impl FnMut(&mut Self, &Node, &str) -> Option<T>,
+    ) -> Option<Vec<T>> {
+        let mut all = Vec::new();
+        for (index, item) in self.list(node, expected)?.iter().enumerate() {
+            all.extend(read(self, item, &format!("{at}/{index}")));
+        }
+        Some(all)
+    }
+
+    pub fn stated<T>(&self, node: &Node, value: T) -> Spanned<T> {
+        Spanned { value, line: self.line(node.span) }
+    }
+
+    pub fn line(&self, span: Span) -> u32 {
+        self.source.line(span.start)
+    }
+
+    pub fn report(&mut self, problem: Problem) {
+        self.problems.add(problem);
+    }
+
+    pub fn fail<T>(&mut self, problem: Problem) -> Option<T> {
+        self.report(problem);
+        None
+    }
+}

@@ -1,0 +1,258 @@
+//! The contracts of one application, and which of them judges each thing that a statement does.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use invaract_checks::datasets::{DatasetIndex, DatasetResolver, Match, TargetKind};
+use invaract_contract::Contract;
+use invaract_model::catalogs::Catalogs;
+use invaract_model::ir::{Action, Dataset, OpKind, Operation, Plan, Removal, RemovalKind, Source};
+use invaract_model::location::{Index, Pattern};
+use invaract_model::violation::Violation;
+
+use crate::settings::invalid;
+
+/// A contract, with its locations compiled.
+#[derive(Debug)]
+pub struct CompiledContract {
+    pub contract: Contract,
+    pub datasets: DatasetIndex,
+}
+
+/// A contract of the folder, by its position. `None` is [`ContractSet::fallback`].
+pub type ContractId = Option<usize>;
+
+#[derive(Debug)]
+pub struct ContractSet {
+    /// The one contract. With a folder or with none, an empty one that takes what no other names.
+    pub fallback: CompiledContract,
+    pub folder: Option<Folder>,
+    /// Mistakes that stop nothing.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Folder {
+    contracts: Vec<CompiledContract>,
+    index: Index,
+    /// The first mistake of each file that could not be read.
+    pub broken: Vec<Violation>,
+    /// It is one file that stands in for the folder which a recorded job ran under.
+    pub is_replay_subset: bool,
+}
+
+/// Who judges what, of one statement.
+#[derive(Default)]
+pub struct Routing<'a> {
+    pub routes: BTreeMap<ContractId, Route<'a>>,
+    /// The contracts that name something which it reads or changes.
+    pub affected: BTreeSet<ContractId>,
+}
+
+#[derive(Default)]
+pub struct Route<'a> {
+    pub actions: Cow<'a, [Action]>,
+    /// Their positions in the statement.
+    pub positions: Vec<usize>,
+    /// Why the folder cannot say which contract should judge them.
+    pub faults: Vec<Violation>,
+}
+
+impl ContractSet {
+    pub fn compiled(&self, id: ContractId) -> &CompiledContract {
+        id.and_then(|id| self.folder.as_ref()?.contracts.get(id)).unwrap_or(&self.fallback)
+    }
+
+    pub fn contracts(&self) -> impl Iterator<Item = &Contract> {
+        let contract_files = self.folder.iter().flat_map(|folder| &folder.contracts);
+        contract_files
+            .chain([&self.fallback])
+            .map(|compiled| &compiled.contract)
+            .filter(|it| !it.is_placeholder())
+    }
+
+    pub fn route<'a>(
+        &self,
+        plan: &Plan,
+        actions: &'a [Action],
+        catalogs: &dyn Catalogs,
+    ) -> Routing<'a> {
+        let Some(folder) = &self.folder else {
+            let positions = (0..actions.len()).collect();
+            let route = Route { actions: Cow::Borrowed(actions), positions, faults: Vec::new() };
+            return Routing { routes: BTreeMap::from([(None, route)]), ..Routing::default() };
+        };
+        let mut routing = Routing::default();
+        let mut unplaced = Vec::new();
+        for (position, action) in actions.iter().enumerate() {
+            if action.target().is_none() {
+                unplaced.push((position, action));
+                continue;
+            }
+            let (owners, faults) = folder.owners(action, catalogs, &mut routing.affected);
+            for id in owners {
+                let route = routing.routes.entry(id).or_default();
+                route.positions.push(position);
+                route.faults.extend(faults.iter().cloned());
+            }
+        }
+        for (position, action) in unplaced {
+            let mut owners: Vec<ContractId> =
+                routing.routes.keys().copied().filter(Option::is_some).collect();
+            match action {
+                // Its contract is not known until a batch is written, and that is judged.
+                Action::StartStream { checkpoint: None, .. } => {
+                    routing.affected.insert(None);
+                    continue;
+                }
+                Action::EndOfJob => owners.extend(routing.routes.get(&None).map(|_| None)),
+                Action::LeftUnwritten { contract, .. } => {
+                    owners = vec![
+                        folder.contracts.iter().position(|it| it.contract.label() == *contract),
+                    ]
+                }
+                _ => owners.truncate(1),
+            }
+            owners.extend(owners.is_empty().then_some(None));
+            owners
+                .into_iter()
+                .for_each(|id| routing.routes.entry(id).or_default().positions.push(position));
+        }
+        for route in routing.routes.values_mut() {
+            route.actions = pick(actions, &route.positions);
+        }
+        let reads = plan.operators_in(actions.iter().filter_map(Action::query));
+        let datasets = reads.into_iter().filter_map(|op| match &plan[op].kind {
+            OpKind::Read(Source::Dataset(dataset)) => Some(&**dataset),
+            _ => plan.view_at(op),
+        });
+        routing.affected.extend(folder.near(datasets).map(|(id, _)| Some(id)));
+        routing
+    }
+
+    /// The contract that has `target` as an output, or else [`Self::fallback`].
+    pub fn owner(&self, target: &Dataset, catalogs: &dyn Catalogs) -> ContractId {
+        self.folder.as_ref()?.matching_outputs(&[target], catalogs).first().map(|(id, _)| *id)
+    }
+}
+
+/// `positions` has no number twice, and is in order if it has them all.
+pub fn pick<'a>(actions: &'a [Action], positions: &[usize]) -> Cow<'a, [Action]> {
+    if positions.len() == actions.len() && positions.is_sorted() {
+        return Cow::Borrowed(actions);
+    }
+    positions.iter().filter_map(|position| actions.get(*position).cloned()).collect()
+}
+
+impl Folder {
+    pub fn add(&mut self, compiled: CompiledContract) {
+        for declared in &compiled.datasets.declared {
+            self.index.add(&declared.pattern, self.contracts.len());
+        }
+        self.contracts.push(compiled);
+    }
+
+    pub fn scratch(&self) -> impl Iterator<Item = &Pattern> {
+        self.contracts.iter().flat_map(|compiled| &compiled.datasets.scratch)
+    }
+
+    fn near<'d>(
+        &self,
+        datasets: impl IntoIterator<Item = &'d Dataset>,
+    ) -> impl Iterator<Item = (usize, &CompiledContract)> {
+        let mut found = BTreeSet::new();
+        for place in datasets.into_iter().flat_map(Dataset::locations) {
+            self.index.collect(&place, &mut found);
+        }
+        found.into_iter().filter_map(|id| Some((id, self.contracts.get(id)?)))
+    }
+
+    /// The outputs that these are, the closest first.
+    fn matching_outputs<'a>(
+        &'a self,
+        targets: &[&Dataset],
+        catalogs: &'a dyn Catalogs,
+    ) -> Vec<(usize, Match<'a>)> {
+        let claim = |(id, compiled): (usize, &'a CompiledContract)| {
+            let resolver = DatasetResolver::new(&compiled.datasets, catalogs);
+            targets.iter().find_map(|target| match resolver.target_kind(target) {
+                TargetKind::Output(found) => Some((id, found)),
+                _ => None,
+            })
+        };
+        let mut matching_outputs: Vec<_> =
+            self.near(targets.iter().copied()).filter_map(claim).collect();
+        matching_outputs.sort_by_key(|(_, found)| found.below.len());
+        matching_outputs
+    }
+
+    fn owners(
+        &self,
+        action: &Action,
+        catalogs: &dyn Catalogs,
+        affected: &mut BTreeSet<ContractId>,
+    ) -> (Vec<ContractId>, Vec<Violation>) {
+        let targets: Vec<&Dataset> = match action {
+            Action::Rewire(rewiring) => rewiring.changes.iter().chain(&rewiring.adopts).collect(),
+            // A name that no contract has is the business of the one whose table is given it.
+            Action::Write(write) => match &write.operation {
+                Operation::Rename { from }
+                    if self.matching_outputs(&[&write.destination()], catalogs).is_empty() =>
+                {
+                    affected.insert(None);
+                    vec![&write.target, from]
+                }
+                _ => vec![&write.target],
+            },
+            _ => action.target().into_iter().collect(),
+        };
+        let changes_data = action.changes_data();
+        affected.extend(self.near(targets.iter().copied()).map(|(id, _)| Some(id)));
+        match self.matching_outputs(&targets, catalogs).as_slice() {
+            [first, second, ..] if changes_data && first.1.below.len() == second.1.below.len() => {
+                return (vec![Some(first.0)], self.clash([first, second]).into_iter().collect());
+            }
+            [(owner, _), ..] => return (vec![Some(*owner)], Vec::new()),
+            [] => {}
+        }
+        affected.insert(None);
+        let guards = |(_, compiled): &(usize, &CompiledContract)| {
+            let resolver = DatasetResolver::new(&compiled.datasets, catalogs);
+            targets.iter().any(|target| {
+                matches!(resolver.target_kind(target), TargetKind::Protected(_))
+                    || !resolver.datasets_under(target).is_empty()
+            })
+        };
+        // One contract may pass the removal of a folder, if its own tables in it are dropped too.
+        let is_folder = matches!(action, Action::Remove(Removal { kind: RemovalKind::Folder, .. }));
+        let protectors = self.near(targets.iter().copied()).filter(guards).map(|(id, _)| Some(id));
+        let mut owners: Vec<ContractId> =
+            protectors.take(if is_folder { usize::MAX } else { 1 }).collect();
+        owners.extend(owners.is_empty().then_some(None));
+        let doubt = |mistake: &Violation| Violation {
+            message: format!(
+                "no valid contract names this place, and a broken one may: {}",
+                mistake.message
+            ),
+            ..mistake.clone()
+        };
+        (owners, self.broken.iter().filter(|_| changes_data).take(3).map(doubt).collect())
+    }
+
+    fn clash(&self, matching_outputs: [&(usize, Match<'_>); 2]) -> Option<Violation> {
+        let [Some(first), Some(second)] = matching_outputs.map(|(id, found)| {
+            let contract = &self.contracts.get(*id)?.contract;
+            Some(format!(
+                "{} ({}:{})",
+                contract.label(),
+                contract.file,
+                found.declared.dataset.location.line
+            ))
+        }) else {
+            return None;
+        };
+        let message =
+            format!("both {first} and {second} claim {}", matching_outputs[0].1.declared.pattern);
+        Some(invalid(message, "Remove the output from one of them."))
+    }
+}

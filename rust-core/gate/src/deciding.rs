@@ -1,0 +1,195 @@
+//! Has each contract judge its part of a statement.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::PoisonError;
+
+use invaract_checks as checks;
+use invaract_checks::datasets::{DatasetResolver, TargetKind};
+use invaract_checks::history::{Effect, WriteHistory};
+use invaract_checks::{CheckResult, Context};
+use invaract_contract::Contract;
+use invaract_model::catalogs::{CatalogAnswers, Catalogs, Recorder};
+use invaract_model::ir::{Action, Dataset, Plan};
+use invaract_model::report::Waived;
+use invaract_model::types::NameCase;
+use invaract_model::violation::Findings;
+use invaract_model::violation_type::ViolationType;
+
+use super::Gate;
+use super::contract_set::{
+    ContractId, Route, {self},
+};
+
+/// What an engine is about to do.
+#[derive(Clone, Copy)]
+pub struct Statement<'a> {
+    pub plan: &'a Plan,
+    pub actions: &'a [Action],
+    pub case: NameCase,
+    pub now_ms: u64,
+}
+
+pub struct Decision<'a> {
+    pub statement: Statement<'a>,
+    /// One, unless there is a folder of contracts.
+    pub parts: Vec<ContractResult<'a>>,
+    /// Whether the statement is stopped.
+    pub refuses: bool,
+    /// An earlier batch of the same stream has had this verdict, so it is not published again.
+    pub off_record: bool,
+    pub catalogs: CatalogAnswers,
+    /// What each contract is to remember if it goes ahead.
+    pub(super) effects: Vec<(ContractId, Vec<Effect>)>,
+}
+
+/// What one contract says.
+pub struct ContractResult<'a> {
+    pub contract: &'a Contract,
+    pub actions: Cow<'a, [Action]>,
+    pub result: CheckResult,
+    pub waived: Vec<Waived>,
+}
+
+/// What a staging table holds depends on whose inputs are asked about, so each contract that the job
+/// has touched keeps a history. Until then, that of the empty contract says the same.
+#[derive(Debug, Default)]
+pub struct Histories {
+    fallback: WriteHistory,
+    touched: BTreeMap<usize, WriteHistory>,
+}
+
+impl Histories {
+    fn of(&self, id: ContractId) -> &WriteHistory {
+        id.and_then(|id| self.touched.get(&id)).unwrap_or(&self.fallback)
+    }
+
+    pub fn apply(&mut self, mut effects: Vec<(ContractId, Vec<Effect>)>) {
+        // A new history starts from the fallback's as it was before this statement.
+        effects.sort_by_key(|(id, _)| id.is_none());
+        for (id, effects) in effects {
+            let history = match id {
+                Some(id) => self.touched.entry(id).or_insert_with(|| self.fallback.clone()),
+                None => &mut self.fallback,
+            };
+            effects.into_iter().for_each(|effect| history.apply(effect));
+        }
+    }
+}
+
+impl Gate {
+    /// Changes nothing, so a statement can be judged again until [`Self::conclude`] is called.
+    pub fn decide<'a>(&'a self, statement: Statement<'a>, catalogs: &dyn Catalogs) -> Decision<'a> {
+        let Statement { plan, actions, case, now_ms } = statement;
+        let catalogs = Recorder::new(catalogs);
+        let histories = self.histories.read().unwrap_or_else(PoisonError::into_inner);
+        let context = |id: ContractId| {
+            let compiled = self.contract_set.compiled(id);
+            let resolver = DatasetResolver::new(&compiled.datasets, &catalogs);
+            Context {
+                contract: &compiled.contract,
+                settings: self.settings.for_checks(),
+                resolver,
+                history: histories.of(id),
+                plan,
+                case,
+                now_ms,
+            }
+        };
+        let routing = self.contract_set.route(plan, actions, &catalogs);
+        let (mut parts, mut effects) = (Vec::new(), Vec::new());
+        let mut add_part = |id: ContractId, actions: Cow<'a, [Action]>, mut result: CheckResult| {
+            let contract = &self.contract_set.compiled(id).contract;
+            // A dry run with no contract has nothing to break. Its draft says what needs a setting.
+            if self.settings.contract.is_none() {
+                result = CheckResult { writes: result.writes, ..CheckResult::default() };
+            }
+            let waive = |findings: &mut Findings| self.waivers.apply(contract, findings, now_ms);
+            let mut waived =
+                checks::settle_row_checks(&mut result, self.settings.enforces(), waive);
+            waived.extend(waive(&mut result.findings));
+            result.findings.put_causes_first();
+            parts.push(ContractResult { contract, actions, result, waived });
+        };
+
+        let mut bystanders: BTreeSet<ContractId> = routing.affected;
+        bystanders.extend(histories.touched.keys().copied().map(Some));
+        for id in bystanders {
+            let own = routing.routes.get(&id).map_or(&[][..], |route| &route.positions);
+            let others: Vec<usize> = (0..actions.len()).filter(|it| !own.contains(it)).collect();
+            if others.is_empty() {
+                continue;
+            }
+            let (cx, others) = (context(id), contract_set::pick(actions, &others));
+            let underneath = checks::outputs_underneath(&cx, &others);
+            if !self.settings.engine.is_beam() {
+                effects.push((id, effects_of_foreign_actions(&cx, &others)));
+            }
+            if !underneath.findings.violations.is_empty() {
+                add_part(id, others, underneath);
+            }
+        }
+        for (id, Route { actions, faults, .. }) in routing.routes {
+            let mut result = checks::check(&context(id), &actions);
+            if !faults.is_empty() {
+                let violations = &mut result.findings.violations;
+                violations
+                    .retain(|it| id.is_some() || it.kind != ViolationType::OutputLocationMismatch);
+                violations.splice(..0, faults);
+            }
+            effects.push((id, std::mem::take(&mut result.effects)));
+            add_part(id, actions, result);
+        }
+        let fails = parts.iter().any(|part| !part.result.findings.violations.is_empty());
+        let refuses = fails && self.settings.enforces();
+        Decision {
+            statement,
+            parts,
+            refuses,
+            off_record: false,
+            catalogs: catalogs.into_answers(),
+            effects,
+        }
+    }
+
+    /// Whether `target` is a declared output, or scratch.
+    pub fn has_room_for(&self, target: &Dataset, catalogs: &dyn Catalogs) -> bool {
+        let datasets =
+            &self.contract_set.compiled(self.contract_set.owner(target, catalogs)).datasets;
+        matches!(
+            DatasetResolver::new(datasets, catalogs).target_kind(target),
+            TargetKind::Output(_) | TargetKind::Scratch
+        )
+    }
+
+    /// Whether `target` holds rows that this application wrote.
+    pub fn has_written(&self, target: &Dataset) -> bool {
+        let histories = self.histories.read().unwrap_or_else(PoisonError::into_inner);
+        let names: Vec<_> = target.locations().collect();
+        histories
+            .touched
+            .values()
+            .chain([&histories.fallback])
+            .any(|it| it.contents(&names).is_some())
+    }
+
+    /// Whether this application created or emptied `target`, and has not written to it since.
+    pub fn is_empty(&self, target: &Dataset, catalogs: &dyn Catalogs) -> bool {
+        let owner = self.contract_set.owner(target, catalogs);
+        self.histories.read().unwrap_or_else(PoisonError::into_inner).of(owner).is_empty(target)
+    }
+}
+
+/// What a contract remembers of actions that it does not judge. How one of its own inputs was made
+/// is the business of that input's producer.
+fn effects_of_foreign_actions(cx: &Context<'_>, actions: &[Action]) -> Vec<Effect> {
+    let mut effects = checks::check(cx, actions).effects;
+    for effect in &mut effects {
+        if let Effect::Wrote { target, contents, .. } = effect
+            && !cx.resolver.origins(&target.locations().collect::<Vec<_>>()).is_empty()
+        {
+            contents.provenance.findings = Findings::default();
+        }
+    }
+    effects
+}

@@ -1,0 +1,184 @@
+//! The text of a draft.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use invaract_contract as contract;
+use invaract_model::options::CsvOption;
+
+use super::fields::Field;
+use super::layout::{Declared, Layout};
+use super::{Need, REDACTED, only};
+
+const TITLE: &str = "# Drafted by Invaract from what the job did. Read it before you enforce it.";
+
+const NO_OUTPUTS: &str = "\
+outputs:
+  # The job wrote nothing that a contract can describe. A contract needs an output, so this names no place.
+  - {name: nothing, location: \"none://nothing\"}";
+
+pub fn write(layout: &Layout) -> String {
+    let mut lines = vec![TITLE.to_owned()];
+    header(layout, &mut lines);
+    lines.push(format!("id: {}", scalar(&layout.id)));
+    lines.extend(["version: \"0.1.0\"", "status: draft"].map(str::to_owned));
+    if !layout.inputs.is_empty() {
+        lines.extend([String::new(), "inputs:".to_owned()]);
+        layout.inputs.iter().for_each(|input| dataset(input, None, &mut lines));
+    }
+    lines.push(String::new());
+    lines.push(if layout.outputs.is_empty() { NO_OUTPUTS } else { "outputs:" }.to_owned());
+    for output in &layout.outputs {
+        let sources = Some(&*output.derived_from).filter(|_| !layout.inputs.is_empty());
+        dataset(output, sources, &mut lines);
+    }
+    if !layout.scratch.is_empty() {
+        lines.extend([String::new(), "scratch:".to_owned()]);
+        lines.extend(layout.scratch.iter().map(|place| format!("  - {}", location(place))));
+    }
+    lines.join("\n") + "\n"
+}
+
+fn header(layout: &Layout, lines: &mut Vec<String>) {
+    let mut settings: BTreeMap<&str, (BTreeSet<&str>, BTreeSet<&str>)> = BTreeMap::new();
+    for Need { setting, item, reason } in &layout.needs {
+        let (items, reasons) = settings.entry(setting).or_default();
+        items.insert(item);
+        reasons.extend(Some(reason.as_str()).filter(|it| !it.is_empty()));
+    }
+    let mut comments = Vec::new();
+    if !settings.is_empty() {
+        comments.extend([String::new(), " The job also needs these settings:".to_owned()]);
+    }
+    for (setting, (items, reasons)) in settings {
+        comments.push(format!("   {setting}={}", Vec::from_iter(items).join(",")));
+        comments.extend(reasons.iter().map(|reason| format!("     as {reason}")));
+    }
+    comments.extend(layout.remarks.first().map(|_| String::new()));
+    comments.extend(layout.remarks.iter().map(|remark| format!(" - {remark}")));
+    lines.extend(comments.iter().map(|comment| format!("#{}", printable(comment))));
+}
+
+fn dataset(declared: &Declared, derived_from: Option<&[String]>, lines: &mut Vec<String>) {
+    let (entry, fields) = (&declared.entry, declared.fields());
+    let keys = partition_keys(declared, &fields);
+    let format = entry.format().filter(|format| is_format(format));
+    let options = entry.csv.iter().flatten().filter(|_| format == Some("csv"));
+    let options: Vec<String> = options.filter_map(|(key, value)| csv_option(*key, value)).collect();
+    let list = |names: &[String]| names.iter().map(|it| scalar(it)).collect::<Vec<_>>().join(", ");
+
+    lines.push(format!("  - name: {}", scalar(&declared.name)));
+    let mut add = |key: &str, value: Option<String>| {
+        let shown = value.filter(|value| !value.contains(REDACTED));
+        lines.extend(shown.map(|value| format!("    {key}: {value}")));
+    };
+    add("location", Some(location(&declared.location.text)));
+    add("format", format.map(scalar));
+    add("csv", options.first().map(|_| format!("{{{}}}", options.join(", "))));
+    add("saveMode", entry.habits.save_mode().map(scalar));
+    add("partitionOverwriteMode", entry.habits.overwrite_mode(!keys.is_empty()).map(scalar));
+    add("derivedFrom", derived_from.map(|names| format!("[{}]", list(names))));
+    let schema = field_lines(&fields, keys, "        ");
+    if !schema.is_empty() {
+        lines.extend(["    schema:", "      fields:"].map(str::to_owned));
+        lines.extend(schema);
+    }
+}
+
+/// A contract names all the keys or none.
+fn partition_keys<'a>(declared: &'a Declared, fields: &[&Field]) -> &'a [String] {
+    let is_field = |key: &String| {
+        fields.iter().any(|field| field.has_key(key) && field.declared_type().is_some())
+    };
+    let are_fields = |keys: &&Vec<String>| {
+        keys.iter().all(is_field) && BTreeSet::from_iter(keys.iter()).len() == keys.len()
+    };
+    only(&declared.entry.partitionings).filter(are_fields).map_or(&[], Vec::as_slice)
+}
+
+fn field_lines(fields: &[&Field], keys: &[String], indent: &str) -> Vec<String> {
+    let mut lines = Vec::new();
+    for field in fields {
+        let Some(declared_type) = field.declared_type() else { continue };
+        let mut pairs = vec![
+            format!("name: {}", scalar(&field.name)),
+            format!("type: {}", scalar(declared_type)),
+            format!("required: {}", field.is_required),
+            format!("nullable: {}", field.is_nullable()),
+        ];
+        if let Some(position) = keys.iter().position(|key| field.has_key(key)) {
+            pairs.push("partitioned: true".to_owned());
+            pairs.extend(keys.get(1).map(|_| format!("partitionKeyPosition: {}", position + 1)));
+        }
+        let nested = field_lines(&field.nested(), &[], &format!("{indent}    "));
+        if nested.is_empty() {
+            let seen = field.seen_type().filter(|_| !field.is_used());
+            let note = seen.map(|it| format!("  # unused {}", printable(it))).unwrap_or_default();
+            lines.push(format!("{indent}- {{{}}}{note}", pairs.join(", ")));
+        } else {
+            pairs.push("properties:".to_owned());
+            lines.push(format!("{indent}- {}", pairs.join(&format!("\n{indent}  "))));
+            lines.extend(nested);
+        }
+    }
+    lines
+}
+
+/// `None` for a default, and for a value that a contract cannot state.
+fn csv_option(option: CsvOption, value: &str) -> Option<String> {
+    let default = option.default_value();
+    let is_trimmed = !value.is_empty() && value.trim() == value;
+    let tells = match option {
+        CsvOption::Header => {
+            return value.eq_ignore_ascii_case("true").then(|| "header: true".to_owned());
+        }
+        CsvOption::Delimiter => !value.is_empty(),
+        CsvOption::Quote | CsvOption::Escape => value.chars().count() <= 1,
+        CsvOption::NullValue => true,
+        CsvOption::Encoding => is_trimmed && !value.eq_ignore_ascii_case(default),
+        CsvOption::DateFormat | CsvOption::TimestampFormat => is_trimmed,
+    };
+    (tells && value != default && !value.contains(REDACTED))
+        .then(|| format!("{}: {}", option.keyword(), quoted(value)))
+}
+
+/// A contract takes a connector's name for a typo if it is close to that of a well-known format.
+fn is_format(format: &str) -> bool {
+    let output = format!("{{name: a, location: /a, format: {}}}", quoted(format));
+    let text = format!("id: a\nversion: 1.0\noutputs: [{output}]");
+    contract::read("", text.as_bytes(), &|_| None).contract.is_some()
+}
+
+fn location(text: &str) -> String {
+    let is_plain = text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.contains('/')
+        && !text.ends_with(':')
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:*=".contains(c));
+    if is_plain { text.to_owned() } else { scalar(&text.replace("${", "$${")) }
+}
+
+/// Bare only if every YAML reader takes it for text, inside braces too.
+fn scalar(text: &str) -> String {
+    const WORDS: [&str; 9] = ["true", "false", "null", "yes", "no", "on", "off", "y", "n"];
+    let is_plain = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-.<>()".contains(c))
+        && !WORDS.iter().any(|word| word.eq_ignore_ascii_case(text));
+    if is_plain { text.to_owned() } else { quoted(text) }
+}
+
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", printable(&text.replace('\\', "\\\\").replace('"', "\\\"")))
+}
+
+/// Escapes what would end a line, or what YAML does not allow in a file.
+fn printable(text: &str) -> String {
+    let escape = |c: char| match c {
+        '\t' => "\\t".to_owned(),
+        '\n' => "\\n".to_owned(),
+        '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+            format!("\\u{:04x}", u32::from(c))
+        }
+        _ if c.is_control() => format!("\\u{:04x}", u32::from(c)),
+        _ => c.to_string(),
+    };
+    text.chars().map(escape).collect()
+}

@@ -1,0 +1,82 @@
+//! A dry run's draft.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use invaract_model::location::{
+    PathName, {self},
+};
+
+use super::{Decision, Gate, Statement};
+use crate::draft::{Draft, Run};
+use crate::settings::Settings;
+
+#[derive(Debug)]
+pub struct Drafting {
+    draft: Draft,
+    run: Run,
+}
+
+impl Drafting {
+    /// `None` unless this is a dry run.
+    pub(super) fn start(settings: &Settings) -> Option<Mutex<Self>> {
+        if !settings.dry_run {
+            return None;
+        }
+        let mut draft = Draft::default();
+        let run = Run::new(settings, &mut draft);
+        Some(Mutex::new(Self { draft, run }))
+    }
+}
+
+impl Gate {
+    /// As the job stands now. `None` unless this is a dry run.
+    pub fn draft(&self) -> Option<Draft> {
+        let job = self.run_log().job().clone();
+        let Drafting { draft, run } = &*self.drafting()?;
+        let mut draft = draft.clone();
+        run.conclude(&mut draft, self.only_contract().map(|it| it.id.as_str()), &job);
+        Some(draft)
+    }
+
+    /// Where the draft goes, unless that is the log.
+    pub fn draft_path(&self) -> Option<&str> {
+        let path = self.settings.draft_path.as_deref().filter(|_| self.settings.dry_run)?;
+        // An engine may look for a file on the local disk or on its default file system.
+        let folders = |text: &str| match self.base().resolve(text) {
+            _ if !text.starts_with('/') && !text.contains(":/") => None,
+            path => path.segments().get(2..).map(<[_]>::to_vec),
+        };
+        let is_taken = |file: &String| {
+            let resolve = |text| PathName::resolve(self.base(), text);
+            resolve(file).contains(&resolve(path))
+                || (file.starts_with('/') || path.starts_with('/'))
+                    && folders(file).is_some_and(|own| Some(own) == folders(path))
+        };
+        (!self.settings.files().any(is_taken)).then_some(path)
+    }
+
+    /// Why `draftPath` is not used.
+    pub(super) fn draft_warning(&self) -> Option<String> {
+        let path = self.settings.draft_path.as_ref().filter(|_| self.draft_path().is_none())?;
+        let [setting, switch] = ["draftPath", "dryRun"].map(|it| self.settings.engine.spell(it));
+        Some(match self.settings.dry_run {
+            true => format!(
+                "Invaract: the draft goes to the log, as {setting} would replace or join the files \
+                 that the gate reads: {}",
+                location::redact(path)
+            ),
+            false => format!("Invaract: {setting} does nothing without {switch}"),
+        })
+    }
+
+    pub(super) fn add_to_draft(&self, decision: &Decision<'_>) {
+        let Statement { plan, actions, case, .. } = decision.statement;
+        if let Some(Drafting { draft, run }) = self.drafting().as_deref_mut() {
+            run.add(draft, (plan, actions), case, &decision.catalogs);
+        }
+    }
+
+    fn drafting(&self) -> Option<MutexGuard<'_, Drafting>> {
+        self.drafting.as_ref().map(|it| it.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}

@@ -1,0 +1,230 @@
+//! The gate of one application: its settings, its compiled contracts, and what it has seen so far.
+
+#![forbid(unsafe_code)]
+
+mod contract_set;
+mod deciding;
+pub mod draft;
+mod drafting;
+pub mod holds;
+mod loader;
+mod notices;
+pub mod page;
+mod refused_start;
+pub mod render;
+mod replaying;
+pub mod run_log;
+pub mod settings;
+mod start_line;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
+
+use invaract_checks::waivers::Waivers;
+use invaract_contract::Contract;
+use invaract_model::ir::Action;
+use invaract_model::location::{
+    PathName, {self},
+};
+use invaract_model::report::Verbatim;
+use invaract_model::violation::{Refusal, Violation};
+use serde::Serialize;
+
+use self::contract_set::ContractSet;
+use self::deciding::Histories;
+pub use self::deciding::{ContractResult, Decision, Statement};
+use self::drafting::Drafting;
+use self::loader::Loader;
+pub use self::loader::{Config, File, LoadError};
+use self::notices::LoggedNotices;
+pub use self::refused_start::RefusedStart;
+pub use self::replaying::Rerun;
+use crate::draft::Surroundings;
+use crate::holds::Holds;
+use crate::run_log::{Expected, RunLog};
+use crate::settings::Settings;
+
+#[derive(Debug)]
+pub struct Gate {
+    pub settings: Settings,
+    contract_set: ContractSet,
+    waivers: Waivers,
+    histories: RwLock<Histories>,
+    holds: Mutex<Holds>,
+    run_log: Mutex<RunLog>,
+    drafting: Option<Mutex<Drafting>>,
+    notices: LoggedNotices,
+}
+
+/// What a shim does once a statement has had its verdict.
+#[derive(Debug, Default)]
+pub struct Response {
+    pub refusal: Option<Refusal>,
+    pub logs: LogsAndEvents,
+    /// The writes that go ahead, in the statement's order, if the job is observed.
+    pub expected: Vec<Arc<Expected>>,
+}
+
+/// What a shim logs and publishes, before it throws or goes on.
+#[derive(Debug, Default, Serialize)]
+pub struct LogsAndEvents {
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+    /// Each is the JSON text of one event.
+    pub events: Vec<String>,
+}
+
+impl Gate {
+    pub fn open(config: &Config<'_>) -> Result<Self, LoadError> {
+        let (settings, problems) = Settings::read(config.engine, config.settings);
+        let working_directory = location::redact(config.working_directory);
+        Self::with_settings(Settings { working_directory, ..settings }, problems, config)
+    }
+
+    fn with_settings(
+        mut settings: Settings,
+        problems: Vec<Violation>,
+        config: &Config<'_>,
+    ) -> Result<Self, LoadError> {
+        let mut loader = Loader::start(config, &settings, problems)?;
+        let (contract_set, waivers, sinks) =
+            (loader.contract_set(), loader.waivers(), loader.sinks());
+        loader.finish(Some(&contract_set.fallback.contract).filter(|it| !it.is_placeholder()))?;
+        settings.sinks = sinks;
+        settings.has_folder = contract_set.folder.is_some();
+        let datasets = &contract_set.fallback.datasets;
+        settings.surroundings = Surroundings::of(&settings, &datasets.base, &datasets.scratch);
+        let run_log = Mutex::new(RunLog::new(&settings, config.now_ms));
+        let drafting = Drafting::start(&settings);
+        Ok(Self {
+            settings,
+            contract_set,
+            waivers,
+            histories: RwLock::default(),
+            holds: Mutex::default(),
+            drafting,
+            run_log,
+            notices: LoggedNotices::default(),
+        })
+    }
+
+    /// The folder against which the engine resolves a relative path.
+    pub fn base(&self) -> &PathName {
+        &self.contract_set.fallback.datasets.base
+    }
+
+    /// `None` with a folder of contracts, or with none.
+    pub fn only_contract(&self) -> Option<&Contract> {
+        Some(&self.contract_set.fallback.contract).filter(|it| !it.is_placeholder())
+    }
+
+    /// The one contract, or the valid ones of a folder.
+    pub fn contracts(&self) -> impl Iterator<Item = &Contract> {
+        self.contract_set.contracts()
+    }
+
+    /// What to log at start.
+    pub fn warnings(&self) -> Vec<String> {
+        let broken = self.contract_set.folder.iter().flat_map(|folder| &folder.broken);
+        broken
+            .map(|it| {
+                invaract_model::text::one_line(&format!(
+                    "Invaract: a contract is broken: {}",
+                    it.message
+                ))
+            })
+            .chain(self.contract_set.warnings.iter().map(|it| invaract_model::text::one_line(it)))
+            .chain(self.draft_warning().as_deref().map(invaract_model::text::one_line))
+            .collect()
+    }
+
+    /// Puts the verdict on record, and remembers what the statement does if it goes ahead.
+    pub fn conclude(&self, decision: Decision<'_>) -> Response {
+        let records = decision.parts.iter().filter_map(|part| self.record(&decision, part));
+        let (events, expected): (Vec<_>, Vec<_>) = records.unzip();
+        let mut logs = LogsAndEvents { events, ..LogsAndEvents::default() };
+        let refusal = render::refusal(&decision, &self.settings);
+        if decision.refuses {
+            return Response { refusal, logs, expected: Vec::new() };
+        }
+        for part in &decision.parts {
+            render::log_lines(part, &mut logs);
+        }
+        let warning = |refusal: Refusal| {
+            let reason = match self.settings.enforces() {
+                true => "Spark has already deleted any model that was there",
+                false => "it only warns",
+            };
+            format!("Invaract lets this go ahead, as {reason}. {}", refusal.message)
+        };
+        logs.warnings.extend(refusal.map(warning));
+        decision.parts.iter().for_each(|part| self.notices.add_new(part, &mut logs));
+        let mut expected = expected.concat();
+        let targets =
+            || decision.statement.actions.iter().filter_map(Action::as_write).map(|it| &it.target);
+        if decision.parts.len() > 1 {
+            expected.sort_by_cached_key(|write| {
+                targets().position(|it| it.to_string() == write.event.location)
+            });
+        }
+        self.add_to_draft(&decision);
+        self.remember(decision);
+        Response { refusal: None, logs, expected }
+    }
+
+    fn remember(&self, decision: Decision<'_>) {
+        self.histories.write().unwrap_or_else(PoisonError::into_inner).apply(decision.effects);
+    }
+
+    fn record(
+        &self,
+        decision: &Decision<'_>,
+        part: &ContractResult<'_>,
+    ) -> Option<(String, Vec<Arc<Expected>>)> {
+        if !self.settings.is_observed() || decision.off_record {
+            return None;
+        }
+        let has_findings = !part.result.findings.violations.is_empty() || !part.waived.is_empty();
+        if !has_findings && !part.actions.iter().any(Action::changes_data) {
+            self.run_log().earlier.extend(part.actions.iter().cloned());
+            return None;
+        }
+        let earlier = std::mem::take(&mut self.run_log().earlier);
+        let enforced = decision.refuses
+            || (self.settings.enforces() && part.result.findings.violations.is_empty());
+        let check = run_log::verification(decision, part, earlier, enforced);
+        if part.actions.iter().all(Action::is_checkpoint) {
+            self.run_log().add_for_replay(check);
+            return None;
+        }
+        let metadata = &part.contract.extensions;
+        let expected = run_log::expected(&check, &part.result, metadata);
+        Some((self.run_log().add_check(check, metadata), expected))
+    }
+
+    /// The text of report.json.
+    pub fn report(&self) -> serde_json::Result<String> {
+        let report = self.run_log().report(recorded_settings(&self.settings)?);
+        serde_json::to_string(&report)
+    }
+
+    /// The same without what only a replay needs, which is most of it.
+    pub fn report_for_page(&self) -> serde_json::Result<String> {
+        let mut report = self.run_log().report(recorded_settings(&self.settings)?);
+        report.contract_verification.iter_mut().for_each(|check| check.ir = None);
+        serde_json::to_string(&report)
+    }
+
+    /// A caller may judge while it has these, so nothing that judges may ask for them.
+    pub fn holds(&self) -> MutexGuard<'_, Holds> {
+        self.holds.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn run_log(&self) -> MutexGuard<'_, RunLog> {
+        self.run_log.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn recorded_settings(settings: &Settings) -> serde_json::Result<Verbatim> {
+    let scratch = settings.scratch.iter().map(|place| location::redact(place)).collect();
+    Verbatim::of(&Settings { scratch, ..settings.clone() })
+}

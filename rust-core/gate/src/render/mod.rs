@@ -1,0 +1,159 @@
+//! The text of a refusal. A scheduler's alert shows its first ten lines, so the violations come
+//! first, in three lines each.
+
+mod expr;
+mod graph;
+mod plan;
+
+pub use graph::Graph;
+use invaract_checks::waivers;
+use invaract_contract::Contract;
+use invaract_model::ir::Action;
+use invaract_model::report::Waived;
+use invaract_model::text::{counted, join, one_line};
+use invaract_model::violation::{Findings, Refusal, VerificationResult, Violation};
+pub use plan::outline;
+
+use crate::settings::Settings;
+use crate::{ContractResult, Decision, LogsAndEvents};
+
+/// How many mistakes the text of a refused start shows. Its result has them all.
+pub const MOST_MISTAKES: usize = 10;
+
+/// `None` if no contract objects.
+pub fn refusal(decision: &Decision<'_>, settings: &Settings) -> Option<Refusal> {
+    let fails = |part: &&ContractResult<'_>| !part.result.findings.violations.is_empty();
+    let failed: Vec<&ContractResult<'_>> = decision.parts.iter().filter(fails).collect();
+    let first = failed.first()?;
+    let (mut lines, mut findings, mut waivers) = (Vec::new(), Findings::default(), Vec::new());
+    for ContractResult { contract, actions, result, .. } in failed.iter().copied() {
+        let what = match &**actions {
+            [Action::Write(write)]
+            | [Action::Write(write), Action::Remove(_)]
+            | [Action::Remove(_), Action::Write(write)] => format!("the write to {}", write.target),
+            [Action::StartStream { .. }] => "this stream".to_owned(),
+            [.., Action::EndOfJob] => "this pipeline".to_owned(),
+            [Action::LeftUnwritten { .. }] => "the outcome of this job".to_owned(),
+            _ => "this statement".to_owned(),
+        };
+        let (label, violations) = (contract.label(), &result.findings.violations);
+        lines.push(format!(
+            "Contract violation: {label} refuses {what} {}",
+            tally(Some(contract), violations)
+        ));
+        lines.extend(violations.iter().flat_map(|it| describe(it, Some(&contract.file))));
+        findings.violations.extend(violations.iter().cloned());
+        findings.unchecked.extend(result.findings.unchecked.iter().cloned());
+        waivers.push(waivers::suggestion(contract, violations, decision.statement.now_ms));
+    }
+    let mut section = |title: String, items: Vec<String>| {
+        if !items.is_empty() {
+            lines.extend([String::new(), title].into_iter().chain(items));
+        }
+    };
+    if let Some(waivers) = waivers.into_iter().collect::<Option<Vec<_>>>() {
+        section(how_to_waive(settings), [vec!["waivers:".to_owned()], waivers.concat()].concat());
+    }
+    section(
+        "Not checked:".to_owned(),
+        findings.unchecked.iter().map(|it| format!("  {it}")).collect(),
+    );
+    let query = first.actions.iter().find_map(Action::query);
+    let graph = Graph::of(decision.statement.plan, query);
+    section("Plan:".to_owned(), outline(&graph.nodes, query.and_then(|it| graph.position(it))));
+    let contract = Some(first.contract).filter(|it| !it.is_placeholder()).map(Contract::label);
+    Some(Refusal { message: join(&lines), result: VerificationResult { contract, findings } })
+}
+
+/// Worded before the write runs, for the moment when a row breaks a check.
+pub fn row_refusal(
+    contract: &Contract,
+    violation: &Violation,
+    settings: &Settings,
+    now_ms: u64,
+) -> Refusal {
+    let (label, violations) = (contract.label(), vec![violation.clone()]);
+    let mut lines = vec![format!(
+        "Contract violation: {label} refuses the write to {} {}",
+        violation.location.as_deref().unwrap_or_default(),
+        tally(Some(contract), &violations)
+    )];
+    lines.extend(describe(violation, Some(&contract.file)));
+    lines.extend([String::new(), how_to_waive(settings), "waivers:".to_owned()]);
+    lines.extend(waivers::suggestion(contract, &violations, now_ms).unwrap_or_default());
+    let findings = Findings { violations, ..Findings::default() };
+    Refusal {
+        message: join(&lines),
+        result: VerificationResult { contract: Some(label), findings },
+    }
+}
+
+fn how_to_waive(settings: &Settings) -> String {
+    let setting = settings.engine.spell("waivers");
+    format!("To lift this for a while, name a file with these lines in {setting}:")
+}
+
+/// `snippets` shows the contract's mistakes in their place.
+pub fn startup_refusal(
+    contract: Option<&Contract>,
+    file: Option<&str>,
+    violations: Vec<Violation>,
+    snippets: &str,
+) -> Refusal {
+    let label = contract.map(Contract::label);
+    let under = label.as_deref().or(file).map_or(String::new(), |name| format!(" under {name}"));
+    let mut lines = vec![format!(
+        "Contract violation: the job cannot start{under} {}",
+        tally(contract, &violations)
+    )];
+    let (shown, rest) = violations.split_at(violations.len().min(MOST_MISTAKES));
+    lines.extend(shown.iter().flat_map(|violation| describe(violation, file)));
+    lines.extend((!rest.is_empty()).then(|| format!("... and {} more", rest.len())));
+    let message = format!("{}\n\n{snippets}", join(&lines)).trim_end().to_owned();
+    Refusal {
+        message,
+        result: VerificationResult {
+            contract: label,
+            findings: Findings { violations, ..Findings::default() },
+        },
+    }
+}
+
+/// Adds what to log of a statement that goes ahead.
+pub fn log_lines(part: &ContractResult<'_>, out: &mut LogsAndEvents) {
+    let (label, result) = (part.contract.label(), &part.result);
+    let line = |text: &String| one_line(&format!("Invaract ({label}): {text}"));
+    if result.findings.violations.is_empty() {
+        out.notes.extend(result.notes.iter().map(line));
+        out.notes
+            .extend(result.findings.unchecked.iter().map(|it| line(&format!("not checked: {it}"))));
+    }
+    out.warnings.extend(result.warnings.iter().map(line));
+    for Waived { violation, reason, expires } in &part.waived {
+        let (kind, message) = (violation.kind.name(), &violation.message);
+        out.warnings.push(line(&format!("waived until {expires} ({reason}): [{kind}] {message}")));
+    }
+}
+
+fn tally(contract: Option<&Contract>, violations: &[Violation]) -> String {
+    let owner = contract
+        .and_then(Contract::owner)
+        .map_or(String::new(), |owner| format!("; owner: {owner}"));
+    format!("({}{owner})", counted(violations.len(), "violation"))
+}
+
+/// What was expected and what was found, if the violation has both.
+pub fn comparison(violation: &Violation) -> Option<String> {
+    let (expected, actual) = violation.expected.as_ref().zip(violation.actual.as_ref())?;
+    Some(format!("expected: {expected}; actual: {actual}"))
+}
+
+/// The lines that tell of one violation of the contract in `file`.
+pub fn describe(violation: &Violation, file: Option<&str>) -> Vec<String> {
+    let place = file.zip(violation.line).map(|(file, line)| format!("contract: {file}:{line}"));
+    let details: Vec<String> = comparison(violation).into_iter().chain(place).collect();
+    let mut lines = vec![format!("[{}] {}", violation.kind.name(), violation.message)];
+    lines.extend((!details.is_empty()).then(|| format!("    {}", details.join("; "))));
+    lines.push(format!("    fix: {}", violation.remediation));
+    lines
+}

@@ -1,0 +1,88 @@
+//! Judges a recorded job again, under the contracts of today.
+
+use std::sync::PoisonError;
+
+use invaract_model::ir::Plan;
+use invaract_model::report::{CheckStatus, Report, Verification, Waived};
+use invaract_model::violation::Violation;
+
+use super::{Config, Decision, Gate, Histories, LoadError, Statement};
+use crate::run_log::Replay;
+use crate::settings::{Mode, Settings};
+
+/// One recorded check, and what would come of it now.
+pub struct Rerun<'a> {
+    pub recorded: &'a Verification,
+    /// Each with the file of the contract that it breaks.
+    pub violations: Vec<(String, Violation)>,
+    pub waived: Vec<Waived>,
+}
+
+impl Rerun<'_> {
+    fn add(&mut self, decision: &Decision<'_>) {
+        for part in &decision.parts {
+            let found = part.result.findings.violations.iter().cloned();
+            self.violations.extend(found.map(|violation| (part.contract.file.clone(), violation)));
+            self.waived.extend(part.waived.iter().cloned());
+        }
+    }
+}
+
+impl Gate {
+    /// Opens the gate that a job with these recorded settings would have. Only the files, and the
+    /// `server` if it has one, come from the settings in `setup`.
+    pub fn reopen(recorded: &Settings, config: &Config<'_>) -> Result<Self, LoadError> {
+        let (given, problems) = Settings::read(config.engine, config.settings);
+        let settings = Settings {
+            contract: given.contract,
+            server: given.server.or_else(|| recorded.server.clone()),
+            waivers: given.waivers,
+            location_map: given.location_map,
+            mode: Mode::Enforce,
+            dry_run: false,
+            ..recorded.clone()
+        };
+        Self::with_settings(settings, problems, config)
+    }
+
+    /// Goes through a job's checks in their order, and remembers them as the live gate did. A job
+    /// that ran under a folder may have writes that no contract here ever governed: those are left out.
+    pub fn replay<'a>(&self, report: &'a Report, now_ms: u64) -> Result<Vec<Rerun<'a>>, String> {
+        self.forget();
+        let mut reruns = Vec::new();
+        for (position, recorded) in report.contract_verification.iter().enumerate() {
+            let Replay { earlier, plan, actions, case, catalogs, .. } = Replay::of(recorded)
+                .map_err(|cause| format!("check {} cannot be replayed: {cause}", position + 1))?;
+            let mut rerun = Rerun { recorded, violations: Vec::new(), waived: Vec::new() };
+            for action in earlier.chunks(1) {
+                let statement = Statement { plan: &Plan::default(), actions: action, case, now_ms };
+                let decision = self.decide(statement, &catalogs);
+                rerun.add(&decision);
+                self.remember(decision);
+            }
+            let decision =
+                self.decide(Statement { plan: &plan, actions: &actions, case, now_ms }, &catalogs);
+            rerun.add(&decision);
+            let then = &recorded.validation;
+            let was_ours = then
+                .contract
+                .as_ref()
+                .and_then(|label| label.rsplit_once('@'))
+                .is_some_and(|(id, _)| self.contracts().any(|contract| contract.id == id));
+            let is_ours = decision.parts.iter().any(|part| !part.contract.is_placeholder());
+            let is_whole =
+                self.contract_set.folder.as_ref().is_none_or(|folder| !folder.is_replay_subset);
+            reruns.extend((is_whole || was_ours || is_ours).then_some(rerun));
+            // What went ahead then is what the job's later statements read.
+            if !decision.refuses || !then.enforced || then.status == CheckStatus::Passed {
+                self.remember(decision);
+            }
+        }
+        Ok(reruns)
+    }
+
+    /// One gate can replay many jobs, and none of them reads what another wrote.
+    fn forget(&self) {
+        *self.histories.write().unwrap_or_else(PoisonError::into_inner) = Histories::default();
+    }
+}

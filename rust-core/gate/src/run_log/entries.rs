@@ -1,0 +1,101 @@
+//! Makes the report's entry for a check.
+
+use std::borrow::Cow;
+
+use invaract_checks::CheckedWrite;
+use invaract_contract::{Contract, Field};
+use invaract_model::ir::{Action, Operation, Write};
+use invaract_model::report::{
+    CheckStatus, DeclaredColumn, PlannedWrite, Validation, Verbatim, Verification, WrittenColumn,
+};
+
+use super::Replay;
+use crate::{ContractResult, Decision, Statement, render};
+
+pub fn verification(
+    decision: &Decision<'_>,
+    part: &ContractResult<'_>,
+    earlier: Vec<Action>,
+    enforced: bool,
+) -> Verification {
+    let Statement { plan, case, now_ms, .. } = decision.statement;
+    let ContractResult { contract, actions, result, waived } = part;
+    let named = Some(contract).filter(|it| !it.is_placeholder());
+    let findings = &result.findings;
+    let validation = Validation {
+        contract: named.map(|it| it.label()),
+        status: if findings.violations.is_empty() {
+            CheckStatus::Passed
+        } else {
+            CheckStatus::Failed
+        },
+        enforced,
+        violations: findings.violations.clone(),
+        waived: waived.clone(),
+        unchecked: findings.unchecked.clone(),
+        notices: findings.notices.clone(),
+        data_quality: result.data_quality.clone(),
+        location: actions.iter().find_map(Action::target).map(ToString::to_string),
+        write_key: super::random_id(),
+    };
+    let graph = render::Graph::of(plan, actions.iter().filter_map(Action::query));
+    let writes = actions.iter().filter_map(Action::as_write).zip(&result.writes);
+    let writes = writes.map(|(write, judged)| planned(contract, write, judged, &graph)).collect();
+    let replay = Replay {
+        created: Vec::new(),
+        earlier,
+        plan: plan.without_secrets(),
+        actions: Cow::Borrowed(actions),
+        case,
+        catalogs: decision.catalogs.clone(),
+    };
+    Verification {
+        validation,
+        timestamp: now_ms,
+        contract_file: named.map(|it| it.file.clone()),
+        writes,
+        plan: graph.nodes,
+        ir: Verbatim::of(&replay).ok(),
+    }
+}
+
+fn planned(
+    contract: &Contract,
+    write: &Write,
+    judged: &CheckedWrite,
+    graph: &render::Graph,
+) -> PlannedWrite {
+    let output = contract.outputs.iter().find(|it| Some(&it.name) == judged.output.as_ref());
+    let operation = match &write.operation {
+        Operation::Append => "append",
+        Operation::Overwrite(_) => "overwrite",
+        Operation::Create | Operation::FailIfExists | Operation::IgnoreIfExists => "create",
+        Operation::Rename { .. } => "rename",
+        Operation::Change(change) => change.kind.keyword(),
+        Operation::Modeless => "write",
+    };
+    PlannedWrite {
+        location: write.target.to_string(),
+        output: judged.output.clone(),
+        format: write.target.formats.first().cloned(),
+        save_mode: write.operation.save_mode().map(|mode| mode.keyword().to_owned()),
+        operation: operation.to_lowercase(),
+        schema: (!write.target.unstated.columns)
+            .then(|| write.columns.iter().map(WrittenColumn::from).collect()),
+        partition_columns: write.partitioning.iter().map(|key| key.column.clone()).collect(),
+        declared_schema: output.map(|output| declared(&output.fields)).unwrap_or_default(),
+        plan_node: graph.position(write.query),
+        lineage: judged.lineage.clone(),
+    }
+}
+
+fn declared(fields: &[Field]) -> Vec<DeclaredColumn> {
+    let column = |field: &Field| DeclaredColumn {
+        name: field.name.clone(),
+        data_type: field.type_spec.to_string(),
+        required: field.required,
+        nullable: field.nullable,
+        properties: declared(&field.properties),
+    };
+    fields.iter().map(column).collect()
+}

@@ -1,0 +1,138 @@
+//! What a job has been seen to do, from which its events and its report are made.
+
+mod bounded_log;
+mod broken_rows;
+mod completions;
+mod entries;
+mod expected;
+mod replay;
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
+
+pub use completions::above_partitions;
+pub use entries::verification;
+pub use expected::{Expected, Pending, expected};
+use invaract_model::ir::Action;
+use invaract_model::report::{
+    CheckStatus, Event, EventBody, Job, JobStatus, Report, SCHEMA_VERSION, Summary, Transformation,
+    Verbatim, Verification,
+};
+pub use replay::Replay;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use self::bounded_log::BoundedLog;
+use self::completions::Stream;
+use self::expected::Awaited;
+use crate::settings::Settings;
+
+/// What a shim knows of its job.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct JobFacts {
+    engine_version: Option<String>,
+    run_id: Option<String>,
+    name: Option<String>,
+    user: Option<String>,
+    start_time_ms: Option<u64>,
+}
+
+#[derive(Debug, Default)]
+pub struct RunLog {
+    job: Job,
+    summary: Summary,
+    checks: BoundedLog<Verification>,
+    writes: BoundedLog<Transformation>,
+    /// What has happened since the last check that changes no data, but bears on later verdicts.
+    pub earlier: Vec<Action>,
+    pub awaited: Awaited,
+    /// By the id of each run.
+    streams: HashMap<String, Stream>,
+}
+
+impl RunLog {
+    pub fn new(settings: &Settings, now_ms: u64) -> Self {
+        let job = Job {
+            engine: settings.engine.name().to_owned(),
+            job_id: settings.job_id.clone(),
+            run_id: random_id(),
+            start_time_ms: now_ms,
+            attributes: settings.job_attributes.clone(),
+            ..Job::default()
+        };
+        Self { job, ..Self::default() }
+    }
+
+    pub fn job(&self) -> &Job {
+        &self.job
+    }
+
+    pub fn describe_job(&mut self, facts: JobFacts) {
+        let job = &mut self.job;
+        job.engine_version = facts.engine_version.or(job.engine_version.take());
+        job.name = facts.name.or(job.name.take());
+        job.user = facts.user.or(job.user.take());
+        job.run_id = facts.run_id.unwrap_or(std::mem::take(&mut job.run_id));
+        job.start_time_ms = facts.start_time_ms.unwrap_or(job.start_time_ms);
+    }
+
+    /// Returns the check's event.
+    pub fn add_check(&mut self, check: Verification, metadata: &Map<String, Value>) -> String {
+        let failed = check.validation.status == CheckStatus::Failed;
+        self.summary.checks_failed += u64::from(failed);
+        self.summary.checks_passed += u64::from(!failed);
+        self.summary.total_violations += check.validation.violations.len() as u64;
+        let body = EventBody::ContractValidation(check.validation.clone());
+        let event = self.event(body, metadata, check.timestamp);
+        let size = check.ir.as_ref().map_or(0, |ir| ir.text().len());
+        self.checks.add(check, size + event.len(), failed);
+        event
+    }
+
+    /// Keeps what has no verdict, and so no event, but bears on later checks.
+    pub fn add_for_replay(&mut self, check: Verification) {
+        let size = check.ir.as_ref().map_or(0, |ir| ir.text().len());
+        self.checks.add(check, size, false);
+    }
+
+    /// As JSON text, which a shim passes on as it is.
+    pub fn event(&self, body: EventBody, metadata: &Map<String, Value>, now_ms: u64) -> String {
+        let event = Event {
+            body,
+            schema_version: SCHEMA_VERSION,
+            event_id: random_id(),
+            timestamp: now_ms,
+            metadata: metadata.clone(),
+            job: self.job.clone(),
+        };
+        serde_json::to_string(&event).unwrap_or_default()
+    }
+
+    pub fn report(&self, settings: Verbatim) -> Report {
+        Report {
+            schema_version: SCHEMA_VERSION,
+            status: if self.summary.checks_failed == 0 { JobStatus::Pass } else { JobStatus::Fail },
+            job: self.job.clone(),
+            settings,
+            contract_verification: self.checks.entries().cloned().collect(),
+            transformation_ir: self.writes.entries().cloned().collect(),
+            omitted_checks: self.checks.omitted,
+            omitted_writes: self.writes.omitted,
+        }
+    }
+}
+
+/// A UUID of version 4. The keys of the standard hasher come from the system's source of randomness.
+pub fn random_id() -> String {
+    let bits = |half: u8| RandomState::new().hash_one(half);
+    let (high, low) = (bits(0) & !0xf000 | 0x4000, bits(1) >> 2 | 1 << 63);
+    format!(
+        "{:08x}-{:04x}-{:04x}-{:04x}-{:012x}",
+        high >> 32,
+        high >> 16 & 0xffff,
+        high & 0xffff,
+        low >> 48,
+        low & 0xffff_ffff_ffff
+    )
+}

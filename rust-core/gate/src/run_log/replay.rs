@@ -1,0 +1,39 @@
+//! Everything that a verdict rests on, in a form that a report can hold and `invaract check` can judge.
+
+use std::borrow::Cow;
+
+use invaract_model::catalogs::CatalogAnswers;
+use invaract_model::ir::{Action, Dataset, Plan};
+use invaract_model::report::Verification;
+use invaract_model::types::NameCase;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Replay<'a> {
+    /// Stored reports list the tables of [`Action::Create`] here. [`Self::of`] adds them to `earlier`.
+    #[serde(default, skip_serializing)]
+    pub created: Vec<Dataset>,
+    /// What happened since the job's last check and changed no data.
+    #[serde(default)]
+    pub earlier: Vec<Action>,
+    pub plan: Cow<'a, Plan>,
+    pub actions: Cow<'a, [Action]>,
+    pub case: NameCase,
+    pub catalogs: CatalogAnswers,
+}
+
+impl Replay<'_> {
+    /// An error says why the recorded check cannot be used.
+    pub fn of(check: &Verification) -> Result<Self, String> {
+        let text = check.ir.as_ref().ok_or("it has no `ir`")?.text();
+        let mut replay: Self =
+            serde_json::from_str(text).map_err(|cause| format!("its `ir` is damaged ({cause})"))?;
+        replay.earlier.extend(replay.created.drain(..).map(Action::Create));
+        let is_sound = replay.plan.is_sound(&replay.actions)
+            && !replay.earlier.iter().any(Action::changes_data);
+        is_sound
+            .then_some(replay)
+            .ok_or_else(|| "its `ir` refers to parts that it lacks".to_owned())
+    }
+}

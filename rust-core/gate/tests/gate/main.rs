@@ -1,0 +1,19 @@
+//! Folders of contracts, waivers, drafts, holds and reports, on statements that are built in the IR.
+
+#![cfg(test)]
+
+mod additional_fields;
+mod causes;
+mod draft_runs;
+mod drafts;
+mod folders;
+mod holds;
+mod job;
+mod long_jobs;
+mod notify_config;
+mod page;
+mod replays;
+mod scratch;
+mod servers;
+mod start_line;
+mod waivers;

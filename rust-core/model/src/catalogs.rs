@@ -1,0 +1,93 @@
+//! What a check may ask an engine's catalogs, and the record of their answers.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::location::{
+    PathName, TableDefaults, TableName, {self},
+};
+
+/// What only the engine's catalogs know.
+pub trait Catalogs {
+    fn defaults(&self) -> TableDefaults;
+    /// The folder of a table, if it exists and has one.
+    fn path_of(&self, table: &TableName) -> Option<PathName>;
+    /// The names, in lower case, of the kind of catalog that this is.
+    fn technologies(&self, catalog: &str) -> Vec<String>;
+    /// The addresses at which the catalog is configured.
+    fn addresses(&self, catalog: &str) -> Vec<String>;
+}
+
+/// What the engine's catalogs said during one check.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct CatalogAnswers {
+    defaults: TableDefaults,
+    paths: Vec<(TableName, PathName)>,
+    technologies: BTreeMap<String, Vec<String>>,
+    addresses: BTreeMap<String, Vec<String>>,
+}
+
+impl Catalogs for CatalogAnswers {
+    fn defaults(&self) -> TableDefaults {
+        self.defaults.clone()
+    }
+
+    fn path_of(&self, table: &TableName) -> Option<PathName> {
+        self.paths.iter().find(|(known, _)| known == table).map(|(_, path)| path.clone())
+    }
+
+    fn technologies(&self, catalog: &str) -> Vec<String> {
+        self.technologies.get(catalog).cloned().unwrap_or_default()
+    }
+
+    fn addresses(&self, catalog: &str) -> Vec<String> {
+        self.addresses.get(catalog).cloned().unwrap_or_default()
+    }
+}
+
+/// Passes questions on, and keeps the answers.
+pub struct Recorder<'a> {
+    catalogs: &'a dyn Catalogs,
+    answers: RefCell<CatalogAnswers>,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(catalogs: &'a dyn Catalogs) -> Self {
+        let answers = CatalogAnswers { defaults: catalogs.defaults(), ..CatalogAnswers::default() };
+        Self { catalogs, answers: RefCell::new(answers) }
+    }
+
+    pub fn into_answers(self) -> CatalogAnswers {
+        self.answers.into_inner()
+    }
+}
+
+impl Catalogs for Recorder<'_> {
+    fn defaults(&self) -> TableDefaults {
+        self.answers.borrow().defaults()
+    }
+
+    fn path_of(&self, table: &TableName) -> Option<PathName> {
+        if let Some(known) = self.answers.borrow().path_of(table) {
+            return Some(known);
+        }
+        let path = self.catalogs.path_of(table)?;
+        self.answers.borrow_mut().paths.push((table.clone(), path.clone()));
+        Some(path)
+    }
+
+    fn technologies(&self, catalog: &str) -> Vec<String> {
+        let names = self.catalogs.technologies(catalog);
+        self.answers.borrow_mut().technologies.insert(catalog.to_owned(), names.clone());
+        names
+    }
+
+    fn addresses(&self, catalog: &str) -> Vec<String> {
+        let addresses = self.catalogs.addresses(catalog);
+        let shown = addresses.iter().map(|address| location::redact_address(address)).collect();
+        self.answers.borrow_mut().addresses.insert(catalog.to_owned(), shown);
+        addresses
+    }
+}

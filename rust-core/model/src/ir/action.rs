@@ -1,0 +1,467 @@
+//! The things that a statement does to stored data.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{ColumnId, ExprId, OpId};
+use crate::location::{Location, TableName};
+use crate::options::{CsvOption, SaveMode};
+use crate::types::Column;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Action {
+    Write(Box<Write>),
+    /// Creates a table that has no rows.
+    Create(Dataset),
+    Define(Box<Definition>),
+    Remove(Removal),
+    /// Would drop this table, which does not exist.
+    DropMissing(Dataset),
+    /// The gate has put back what the job removed from this output.
+    Restore(Dataset),
+    Alter(Alteration),
+    Rewire(Rewiring),
+    /// Starts a stream whose writes show themselves later, as reads of [`super::Source::Batch`].
+    /// `unplaced` is its write, if all but the destination is known.
+    StartStream {
+        query: OpId,
+        unplaced: Option<Box<Write>>,
+        /// A checkpoint is remembered as a stream of one batch, and has no verdict of its own.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        checkpoint: Option<Checkpoint>,
+    },
+    /// Could change data in a way that no plan shows.
+    Unverifiable(Unverifiable),
+    LooseStep(LooseStep),
+    /// The actions before this one are all that the job does.
+    EndOfJob,
+    /// The job has ended without a write to the outputs of these names.
+    LeftUnwritten {
+        contract: String,
+        outputs: Vec<String>,
+    },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Checkpoint {
+    /// The first column of each earlier one that the job can no longer read.
+    pub released: Vec<ColumnId>,
+}
+
+impl Action {
+    pub fn is_checkpoint(&self) -> bool {
+        matches!(self, Self::StartStream { checkpoint: Some(_), .. })
+    }
+
+    pub fn as_write(&self) -> Option<&Write> {
+        if let Self::Write(write) = self { Some(write) } else { None }
+    }
+
+    /// What it changes, if that is known.
+    pub fn target(&self) -> Option<&Dataset> {
+        match self {
+            Self::Write(write) => Some(&write.target),
+            Self::Define(definition) => Some(&definition.target),
+            Self::Create(target)
+            | Self::DropMissing(target)
+            | Self::Restore(target)
+            | Self::Remove(Removal { target, .. })
+            | Self::Alter(Alteration { target, .. }) => Some(target),
+            Self::Rewire(rewiring) => rewiring.changes.first(),
+            Self::StartStream { .. }
+            | Self::Unverifiable(_)
+            | Self::LooseStep(_)
+            | Self::EndOfJob
+            | Self::LeftUnwritten { .. } => None,
+        }
+    }
+
+    /// Whether the job may add, change or remove rows by it.
+    pub fn changes_data(&self) -> bool {
+        !matches!(self, Self::Create(_) | Self::Define(_) | Self::DropMissing(_) | Self::Restore(_))
+    }
+
+    /// The rows that it takes.
+    pub fn query(&self) -> Option<OpId> {
+        match self {
+            Self::StartStream { query, .. } => Some(*query),
+            _ => self.as_write().map(|write| write.query),
+        }
+    }
+}
+
+/// A table, files or a topic, as the job reaches it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Dataset {
+    pub table: Option<TableName>,
+    /// Where the data is. Only a read of files has more than one.
+    pub places: Vec<Location>,
+    /// The names that its format answers to, in lower case, the usual one first.
+    pub formats: Vec<String>,
+    /// The options in force, the engine's defaults included. Empty unless the format is CSV.
+    pub csv: BTreeMap<CsvOption, String>,
+    pub unstated: Unstated,
+    /// In a read, the columns that name the folders of its files. A nested field is `addr.city`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub partitioned_by: Vec<String>,
+}
+
+/// What the engine does not say of a dataset.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Unstated {
+    pub columns: bool,
+    pub partitioning: bool,
+}
+
+/// The format of a persistent view.
+const VIEW: &str = "view";
+
+/// The format of a saved model.
+const MODEL: &str = "mllib";
+
+impl Dataset {
+    pub fn view(name: TableName) -> Self {
+        Self { table: Some(name), formats: vec![VIEW.to_owned()], ..Self::default() }
+    }
+
+    pub fn model(folder: Location) -> Self {
+        Self { formats: vec![MODEL.to_owned()], ..Self::at(folder) }
+    }
+
+    pub fn is_model(&self) -> bool {
+        self.has_format(MODEL)
+    }
+
+    pub fn is_view(&self) -> bool {
+        self.has_format(VIEW)
+    }
+
+    pub fn at(place: Location) -> Self {
+        Self { places: vec![place], ..Self::default() }
+    }
+
+    /// Its name as a table, then its places.
+    pub fn locations(&self) -> impl Iterator<Item = Location> {
+        self.table.iter().cloned().map(Location::Table).chain(self.places.iter().cloned())
+    }
+
+    /// The names of each thing that a read of it reaches. A table is one thing with several names,
+    /// and each path of a read of files is a thing of its own.
+    pub fn things(&self) -> Vec<Vec<Location>> {
+        match self.table {
+            Some(_) => vec![self.locations().collect()],
+            None => self.places.iter().map(|place| vec![place.clone()]).collect(),
+        }
+    }
+
+    pub fn has_format(&self, format: &str) -> bool {
+        self.formats.iter().any(|own| own == format)
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        (self.table.is_some() && self.table == other.table)
+            || self.places.iter().any(|own| other.places.contains(own))
+    }
+}
+
+impl fmt::Display for Dataset {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.table, self.places.as_slice()) {
+            (Some(table), _) => table.fmt(f),
+            (None, [only]) => only.fmt(f),
+            (None, [first, others @ ..]) => write!(f, "{first} and {} more", others.len()),
+            (None, []) => f.write_str("an unnamed place"),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Write {
+    pub target: Dataset,
+    pub operation: Operation,
+    /// The columns that the target has afterwards. One is not nullable if the target enforces that.
+    pub columns: Vec<Column>,
+    pub partitioning: Vec<PartitionKey>,
+    /// Each way in which the write makes or changes a row.
+    pub rows: Vec<Rows>,
+    /// Everything that the write reads.
+    pub query: OpId,
+    /// The columns that an insert by position gives another name.
+    pub renamed: Vec<Renaming>,
+    pub api: Api,
+    #[serde(default)]
+    pub row_checks: RowCheckWay,
+    /// What it would delete before its query has read it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deletes_source: Option<String>,
+    #[serde(default, skip_serializing_if = "LaterRuns::is_unstated")]
+    pub later_runs: LaterRuns,
+}
+
+/// What a draft should know of a write beside its operation.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub enum LaterRuns {
+    #[default]
+    Unstated,
+    /// It creates its target, and would do this to one that exists.
+    Do(Box<Operation>),
+    /// A tool creates and empties the target as it sees fit, and not always with a plan.
+    UpToTool,
+}
+
+impl LaterRuns {
+    fn is_unstated(&self) -> bool {
+        matches!(self, Self::Unstated)
+    }
+}
+
+impl Write {
+    /// What gains rows. A table that keeps its folder through a rename fills only its new name.
+    pub fn destination(&self) -> Cow<'_, Dataset> {
+        match &self.operation {
+            Operation::Rename { from } if from.places == self.target.places => {
+                Cow::Owned(Dataset { places: Vec::new(), ..self.target.clone() })
+            }
+            _ => Cow::Borrowed(&self.target),
+        }
+    }
+}
+
+/// How the rows of a write can be checked so that a bad one leaves the target as it was.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum RowCheckWay {
+    #[default]
+    None,
+    SamePass,
+    Beforehand,
+    /// It would take a pass beforehand, which for this reason may not meet the rows that are written.
+    Unrepeatable(String),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Operation {
+    Append,
+    Overwrite(Extent),
+    /// Fails if the target exists.
+    FailIfExists,
+    /// Does nothing if the target exists.
+    IgnoreIfExists,
+    /// Makes a table that does not exist.
+    Create,
+    /// Gives a name that is free to the table `from`, which the query reads whole.
+    Rename {
+        from: Box<Dataset>,
+    },
+    Change(RowChange),
+    /// The sink has no save mode, as one that adds files and replaces those of the same name.
+    Modeless,
+}
+
+/// What an overwrite replaces.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Extent {
+    Everything,
+    /// The partitions that the new rows fall in.
+    WrittenPartitions,
+    /// One named partition, or the rows that match a predicate.
+    Named,
+}
+
+impl Operation {
+    pub fn save_mode(&self) -> Option<SaveMode> {
+        match self {
+            Self::Append => Some(SaveMode::Append),
+            Self::Overwrite(_) => Some(SaveMode::Overwrite),
+            Self::FailIfExists => Some(SaveMode::Error),
+            Self::IgnoreIfExists => Some(SaveMode::Ignore),
+            Self::Create | Self::Rename { .. } | Self::Change(_) | Self::Modeless => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PartitionKey {
+    pub column: String,
+    /// The column only picks a bucket, which a contract may but need not call partitioning.
+    pub bucket: bool,
+}
+
+/// Values for the target's columns, computed from the rows of `input`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Rows {
+    pub input: OpId,
+    pub values: Vec<(String, ExprId)>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Renaming {
+    pub from: String,
+    pub to: String,
+}
+
+/// How the job spelt the statement, so that a fix can be given in the same terms.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Api {
+    Sql,
+    DataFrame,
+    Stream,
+    BeamJava,
+    BeamPython,
+}
+
+impl Api {
+    pub fn is_beam(self) -> bool {
+        matches!(self, Self::BeamJava | Self::BeamPython)
+    }
+}
+
+/// A fact about a statement, or the reason why it could not be read from the plan.
+pub type Extracted<T> = Result<T, String>;
+
+/// A DELETE, an UPDATE or a MERGE.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct RowChange {
+    pub kind: ChangeKind,
+    /// The name of each column through which expressions read the target's old row.
+    pub target: HashMap<ColumnId, String>,
+    /// A MERGE's ON clause, as conditions that all hold. Empty for the other kinds.
+    pub matches_on: Extracted<Vec<ExprId>>,
+    pub deletions: Extracted<Deletions>,
+    /// Each update clause: columns and their new values, which may be their old ones.
+    pub updates: Extracted<Vec<Vec<(String, ExprId)>>>,
+    /// Columns that the table computes from others.
+    pub generated: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ChangeKind {
+    Delete,
+    Update,
+    Merge,
+}
+
+impl ChangeKind {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Delete => "DELETE",
+            Self::Update => "UPDATE",
+            Self::Merge => "MERGE",
+        }
+    }
+}
+
+/// The conditions under which rows are deleted.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Deletions {
+    /// A DELETE's predicate, or those of a MERGE's `WHEN NOT MATCHED BY SOURCE THEN DELETE` clauses.
+    pub unmatched: Vec<ExprId>,
+    /// Those of a MERGE's `WHEN MATCHED THEN DELETE` clauses.
+    pub matched: Vec<ExprId>,
+}
+
+/// A table as a CREATE or a REPLACE with no query states it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Definition {
+    pub target: Dataset,
+    pub columns: Vec<Column>,
+    pub partitioning: Vec<PartitionKey>,
+    /// It is laid over rows that are already there.
+    pub has_rows: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Removal {
+    pub target: Dataset,
+    pub kind: RemovalKind,
+    /// The gate has no way to undo it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_irreversible: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum RemovalKind {
+    /// `keeps_files` is true of an external table.
+    DropTable {
+        keeps_files: bool,
+    },
+    Truncate,
+    Partitions,
+    /// A REPLACE TABLE with no query.
+    Replace,
+    /// A folder that goes with a dropped database or a replaced table.
+    Folder,
+    /// A DELETE of every row, which is also a write of the same statement.
+    Delete,
+    /// The table's rows go to another name, by a write of the same statement.
+    Rename,
+}
+
+impl RemovalKind {
+    pub fn statement(self) -> &'static str {
+        match self {
+            Self::DropTable { .. } => "DROP TABLE",
+            Self::Truncate => "TRUNCATE",
+            Self::Partitions => "DROP or TRUNCATE PARTITION",
+            Self::Replace => "REPLACE TABLE",
+            Self::Folder => "Deletion",
+            Self::Delete => "DELETE",
+            Self::Rename => "RENAME",
+        }
+    }
+
+    /// Whether the table's folder has none of its old rows afterwards. A DELETE that fails leaves
+    /// them all, so it is not taken at its word.
+    pub fn empties(self) -> bool {
+        !matches!(self, Self::DropTable { keeps_files: true } | Self::Partitions | Self::Delete)
+    }
+
+    /// Whether other data that lies in the table's folder goes with it.
+    pub fn takes_folder(self) -> bool {
+        !matches!(self, Self::DropTable { keeps_files: true } | Self::Delete)
+    }
+}
+
+/// A change to a table's columns.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Alteration {
+    pub target: Dataset,
+    pub before: Vec<Column>,
+    pub after: Vec<Column>,
+}
+
+/// Changes which rows a table shows by moving names or files, so that there is no query to check.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Rewiring {
+    pub statement: String,
+    /// What gains or loses rows.
+    pub changes: Vec<Dataset>,
+    /// Folders that a table is pointed at, and that later writes to it would change.
+    pub adopts: Vec<Dataset>,
+    /// All the rows of the first of `changes` become all those of the second. Only stored reports
+    /// have a RENAME in this form.
+    pub moves_all: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Unverifiable {
+    /// What is refused, as the subject of a sentence.
+    pub subject: String,
+    pub reason: String,
+    /// The names by which `allowCommands` can vouch for it, the fullest first.
+    pub names: Vec<String>,
+    /// Its only fault is its size.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_too_large: bool,
+}
+
+/// A step of a pipeline that may write, and is not a write that can be placed.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct LooseStep {
+    pub name: String,
+    pub reason: String,
+    /// Whether `trustedSteps` could excuse it.
+    pub is_trustable: bool,
+}

@@ -1,0 +1,134 @@
+//! What is published of a job: its events and its report. Their JSON Schemas come from these types.
+//!
+//! Programs read these records and reports are kept, so a field may be added, with a default, but
+//! never renamed or removed.
+
+mod event;
+mod file;
+#[cfg(test)]
+mod schemas;
+
+use std::collections::BTreeMap;
+
+pub use event::*;
+pub use file::*;
+use serde::{Deserialize, Serialize};
+
+use crate::types::Column;
+use crate::violation::{Notice, Violation};
+
+pub const SCHEMA_VERSION: u32 = 1;
+
+/// One run of a Spark application or a Beam pipeline.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Job {
+    /// `spark`, `beam-java` or `beam-python`.
+    pub engine: String,
+    pub engine_version: Option<String>,
+    /// The `jobId` setting.
+    pub job_id: Option<String>,
+    /// Spark's application id, or else a random one.
+    pub run_id: String,
+    pub name: Option<String>,
+    pub user: Option<String>,
+    pub start_time_ms: u64,
+    /// The `jobAttributes` setting.
+    pub attributes: BTreeMap<String, String>,
+}
+
+/// What came of one check.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Validation {
+    /// `id@version`, unless no contract applied.
+    pub contract: Option<String>,
+    pub status: CheckStatus,
+    /// Whether a failure stops the job.
+    pub enforced: bool,
+    pub violations: Vec<Violation>,
+    pub waived: Vec<Waived>,
+    /// Clauses of the contract that were not checked, each with the reason.
+    pub unchecked: Vec<String>,
+    /// Columns that the contract does not name. Reports of earlier versions lack the field.
+    #[serde(default)]
+    #[cfg_attr(test, schemars(skip_serializing_if = "Vec::is_empty"))]
+    pub notices: Vec<Notice>,
+    pub data_quality: Vec<Quality>,
+    /// The destination of the first write, or of the statement.
+    pub location: Option<String>,
+    /// Shared with the write events of this check.
+    pub write_key: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "UPPERCASE")]
+pub enum CheckStatus {
+    Passed,
+    Failed,
+}
+
+/// A violation that a waiver lifted.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Waived {
+    #[serde(flatten)]
+    pub violation: Violation,
+    pub reason: String,
+    /// The last day on which the waiver holds.
+    pub expires: String,
+}
+
+/// What the plan says of one constraint.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Quality {
+    pub field: String,
+    pub constraint: String,
+    pub verdict: QualityVerdict,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub enum QualityVerdict {
+    Guaranteed,
+    Violated,
+    NotGuaranteed,
+    NotStaticallyVerifiable,
+}
+
+/// A column that is written.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct WrittenColumn {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub data_type: String,
+    pub nullable: bool,
+}
+
+impl From<&Column> for WrittenColumn {
+    fn from(column: &Column) -> Self {
+        let data_type = column.data_type.to_string();
+        Self { name: column.name.to_string(), data_type, nullable: column.nullable }
+    }
+}
+
+/// What the engine counted of a completed write. Null where it is unknown.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Metrics {
+    pub duration_ms: Option<u64>,
+    /// Of a MERGE, an UPDATE or a DELETE, the rows that it inserted, updated or deleted.
+    pub row_count: Option<u64>,
+    pub bytes_written: Option<u64>,
+    pub file_count: Option<u64>,
+    pub delta_version: Option<u64>,
+    pub iceberg_snapshot_id: Option<i64>,
+    /// How many batches of a stream the counts are summed over.
+    pub batch_count: Option<u64>,
+}

@@ -1,0 +1,327 @@
+//! The one dispatch behind JNI and the C ABI: a request in JSON, and its answer. What is bulky, such as
+//! the table of a Spark plan, follows its request after a NUL.
+
+#![forbid(unsafe_code)]
+
+mod beam;
+mod spark;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use invaract_contract::MAX_FILE_BYTES;
+use invaract_gate::draft::Draft;
+use invaract_gate::holds::Reply;
+use invaract_gate::run_log::JobFacts;
+use invaract_gate::settings::notify::{
+    Sink, {self},
+};
+use invaract_gate::{Config, File, Gate, LoadError, RefusedStart, page};
+use invaract_model::engine::Engine;
+use invaract_model::violation::Refusal;
+use serde::{Deserialize, Serialize};
+
+/// Changes whenever a shim built for an earlier value could misread an answer.
+const PROTOCOL: u32 = 1;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+enum Request {
+    Hello {},
+    Open {
+        #[serde(default)]
+        engine: Engine,
+        settings: BTreeMap<String, String>,
+        working_directory: String,
+        files: BTreeMap<String, SentFile>,
+    },
+    Check(invaract_spark::Check),
+    CheckPipeline(beam::Check),
+    DescribeJob {
+        gate: u64,
+        job: JobFacts,
+    },
+    Observe {
+        gate: u64,
+        observation: spark::Observation,
+    },
+    Holds {
+        gate: u64,
+        event: spark::HoldEvent,
+        replies: Vec<Reply>,
+    },
+    /// These two are answered with the text itself, which saves escaping megabytes.
+    Report {
+        gate: u64,
+        for_page: bool,
+    },
+    /// Of the report that follows the request, so that a shim can redact that first.
+    Page {},
+    Draft {
+        gate: u64,
+    },
+    /// Renders the answer to [`Self::Draft`], once a shim has redacted it.
+    DraftText {
+        json: String,
+    },
+    /// For a built-in sink that a user's code configures itself.
+    Sink {
+        class: String,
+        properties: BTreeMap<String, String>,
+    },
+    Close {
+        gate: u64,
+    },
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum SentFile {
+    Base64(String),
+    /// The names in it. That of a folder ends in a slash.
+    Folder(Vec<String>),
+    Error(String),
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+enum Answer {
+    Hello {
+        version: &'static str,
+        protocol: u32,
+    },
+    /// Open again with up to `limit` bytes of each of these files.
+    Read {
+        locations: Vec<String>,
+        limit: usize,
+    },
+    Opened {
+        gate: u64,
+        guide: Guide,
+        warnings: Vec<String>,
+        /// Absent if nothing is published of the job.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        publish: Option<Publish>,
+    },
+    Described {},
+    Observed(spark::Observed),
+    Holds(Box<spark::HoldAnswer>),
+    Draft {
+        json: String,
+    },
+    DraftText {
+        yaml: String,
+    },
+    Sink(Sink),
+    Refuse {
+        #[serde(flatten)]
+        refusal: Refusal,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        report: Option<RefusedStart>,
+    },
+    Closed {},
+    #[serde(skip)]
+    Bare(String),
+    /// The request could not be served. A shim has to treat that as a refusal.
+    Error(String),
+    #[serde(untagged)]
+    Checked(spark::Answer),
+    #[serde(untagged)]
+    CheckedPipeline(beam::Answer),
+}
+
+/// Where a job's events and its report go.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Publish {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    report: Option<String>,
+    sinks: Vec<Sink>,
+    /// Absent unless this is a dry run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    draft: Option<DraftTarget>,
+}
+
+#[derive(Serialize)]
+struct DraftTarget {
+    /// Absent for the log.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    path: Option<String>,
+    /// The files and folders that it must not replace or join, which only a shim can follow links to.
+    spares: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Guide {
+    Spark(Box<invaract_spark::Guide>),
+    Beam(invaract_beam::Guide),
+}
+
+/// What the core cannot find out for itself.
+pub struct Host<'a> {
+    /// The variables that a contract's locations name.
+    pub env: &'a dyn Fn(&str) -> Option<String>,
+    /// Milliseconds since the epoch.
+    pub now_ms: u64,
+}
+
+/// The gates that are open in one process. Shims hold numbers, so a stale handle is only an error.
+#[derive(Default)]
+pub struct Service {
+    gates: Mutex<HashMap<u64, Arc<Gate>>>,
+    last_id: AtomicU64,
+}
+
+impl Service {
+    pub fn dispatch(&self, request: &[u8], host: &Host<'_>) -> String {
+        let mut parts = request.splitn(2, |byte| *byte == 0);
+        let [request, attached] = [(); 2].map(|()| parts.next().unwrap_or_default());
+        // One pass over the whole costs less than one for each string in it.
+        let Ok(request) = std::str::from_utf8(request) else {
+            return error("the request is malformed (it is not UTF-8)");
+        };
+        let answer = match serde_json::from_str(request) {
+            // The parser's own message could quote a value of the plan.
+            Err(error) => Answer::Error(format!(
+                "the request is malformed ({:?} error at column {})",
+                error.classify(),
+                error.column()
+            )),
+            Ok(Request::Hello {}) => {
+                Answer::Hello { version: env!("CARGO_PKG_VERSION"), protocol: PROTOCOL }
+            }
+            Ok(Request::Open { engine, settings, working_directory, files }) => {
+                self.open(engine, &settings, &working_directory, files, host)
+            }
+            Ok(Request::Check(check)) => self.with_gate(check.gate, |gate| {
+                Answer::Checked(spark::check(gate, &check, attached, host.now_ms))
+            }),
+            Ok(Request::CheckPipeline(check)) => self.with_gate(check.gate, |gate| {
+                Answer::CheckedPipeline(beam::check(gate, &check, host.now_ms))
+            }),
+            Ok(Request::DescribeJob { gate, job }) => self.with_gate(gate, |gate| {
+                gate.run_log().describe_job(job);
+                Answer::Described {}
+            }),
+            Ok(Request::Observe { gate, observation }) => self.with_gate(gate, |gate| {
+                Answer::Observed(spark::observe(gate, observation, host.now_ms))
+            }),
+            Ok(Request::Holds { gate, event, replies }) => self.with_gate(gate, |gate| {
+                match spark::tell_holds(gate, &event, &replies, host.now_ms) {
+                    Ok(answer) => Answer::Holds(answer.into()),
+                    Err(_) => Answer::Error("the ticket is malformed".to_owned()),
+                }
+            }),
+            Ok(Request::Report { gate, for_page }) => self.with_gate(gate, |gate| {
+                let report = if for_page { gate.report_for_page() } else { gate.report() };
+                report.map_or_else(|problem| Answer::Error(problem.to_string()), Answer::Bare)
+            }),
+            Ok(Request::Page {}) => {
+                Answer::Bare(page::of_reports(&[&String::from_utf8_lossy(attached)]))
+            }
+            Ok(Request::Draft { gate }) => self.with_gate(gate, draft),
+            Ok(Request::DraftText { json }) => match serde_json::from_str::<Draft>(&json) {
+                Ok(draft) => Answer::DraftText { yaml: draft.render(None) },
+                Err(_) => Answer::Error("the draft is malformed".to_owned()),
+            },
+            Ok(Request::Sink { class, properties }) => {
+                notify::of_properties(class, properties, host.env)
+                    .map_or_else(|it| Answer::Refuse { refusal: *it, report: None }, Answer::Sink)
+            }
+            Ok(Request::Close { gate }) => {
+                self.gates().remove(&gate);
+                Answer::Closed {}
+            }
+        };
+        match answer {
+            Answer::Bare(text) => text,
+            _ => serde_json::to_string(&answer).unwrap_or_else(|it| error(&it.to_string())),
+        }
+    }
+
+    fn open(
+        &self,
+        engine: Engine,
+        settings: &BTreeMap<String, String>,
+        working_directory: &str,
+        files: BTreeMap<String, SentFile>,
+        host: &Host<'_>,
+    ) -> Answer {
+        let decode = |sent| match sent {
+            SentFile::Base64(text) => BASE64_STANDARD
+                .decode(text)
+                .map_or_else(|error| File::Unreadable(error.to_string()), File::Bytes),
+            SentFile::Folder(names) => File::Folder(names),
+            SentFile::Error(cause) => File::Unreadable(cause),
+        };
+        let files = files.into_iter().map(|(location, sent)| (location, decode(sent))).collect();
+        let config = Config {
+            engine,
+            settings,
+            files: &files,
+            env: host.env,
+            now_ms: host.now_ms,
+            working_directory,
+            is_judged: &|name| match engine {
+                Engine::Spark => invaract_spark::commands::is_judged(name),
+                Engine::BeamJava | Engine::BeamPython => invaract_beam::is_judged(engine, name),
+            },
+        };
+        match Gate::open(&config) {
+            // One byte more than the limit, so that a file that is too large shows as such.
+            Err(LoadError::NeedsFiles(locations)) => {
+                Answer::Read { locations, limit: MAX_FILE_BYTES + 1 }
+            }
+            Err(LoadError::Refused(refusal)) => {
+                Answer::Refuse { report: RefusedStart::of(&config, &refusal), refusal: *refusal }
+            }
+            Ok(gate) => {
+                let settings = &gate.settings;
+                let publish = settings.is_observed().then(|| Publish {
+                    report: settings.report.clone(),
+                    sinks: settings.sinks.clone(),
+                    draft: settings.dry_run.then(|| DraftTarget {
+                        path: gate.draft_path().map(str::to_owned),
+                        spares: settings.files().cloned().collect(),
+                    }),
+                });
+                // Only a warning gets through the log level of Spark's shells.
+                let start = (engine == Engine::Spark).then(|| gate.start_line());
+                let warnings = start.into_iter().chain(gate.warnings()).collect();
+                let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
+                let guide = match engine {
+                    Engine::Spark => Guide::Spark(spark::guide(&gate).into()),
+                    Engine::BeamJava | Engine::BeamPython => {
+                        Guide::Beam(invaract_beam::Guide::of(engine))
+                    }
+                };
+                self.gates().insert(id, Arc::new(gate));
+                Answer::Opened { gate: id, guide, warnings, publish }
+            }
+        }
+    }
+
+    fn with_gate(&self, id: u64, serve: impl FnOnce(&Gate) -> Answer) -> Answer {
+        let gate = self.gates().get(&id).cloned();
+        gate.map_or_else(|| Answer::Error(format!("gate {id} is not open")), |gate| serve(&gate))
+    }
+
+    fn gates(&self) -> MutexGuard<'_, HashMap<u64, Arc<Gate>>> {
+        self.gates.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn draft(gate: &Gate) -> Answer {
+    match serde_json::to_string(&gate.draft().unwrap_or_default()) {
+        Ok(json) => Answer::Draft { json },
+        Err(problem) => Answer::Error(problem.to_string()),
+    }
+}
+
+/// The answer for a request that could not be served.
+pub fn error(cause: &str) -> String {
+    serde_json::json!({ "error": cause }).to_string()
+}

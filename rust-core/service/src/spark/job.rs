@@ -1,0 +1,37 @@
+//! Answers the translator's questions about the application from its gate.
+
+use invaract_gate::Gate;
+use invaract_model::catalogs::Catalogs;
+use invaract_model::ir::Dataset;
+use invaract_model::location::PathName;
+use invaract_spark::{Job, JobSettings};
+
+pub struct GatedJob<'a>(pub &'a Gate);
+
+impl Job for GatedJob<'_> {
+    fn settings(&self) -> JobSettings {
+        let settings = &self.0.settings;
+        JobSettings {
+            enforces: settings.enforces(),
+            dry_run: settings.dry_run,
+            checks_rows: settings.runtime_data_quality,
+            may_fail_at_exit: settings.fail_on_missing_output,
+        }
+    }
+
+    fn base(&self) -> &PathName {
+        self.0.base()
+    }
+
+    fn are_dropped_files_in(&self, folder: &PathName) -> bool {
+        self.0.holds().are_dropped_files_in(folder)
+    }
+
+    fn is_empty(&self, target: &Dataset, catalogs: &dyn Catalogs) -> bool {
+        self.0.is_empty(target, catalogs)
+    }
+
+    fn has_room_for(&self, target: &Dataset, catalogs: &dyn Catalogs) -> bool {
+        self.0.has_room_for(target, catalogs)
+    }
+}

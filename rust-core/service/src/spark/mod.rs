@@ -1,0 +1,115 @@
+//! The flow of one Spark check: translate the plan, ask the shim, decide, and say what the shim does.
+
+mod holds;
+mod job;
+mod observation;
+mod row_checks;
+
+use invaract_gate::{Gate, LogsAndEvents, Response, Statement};
+use invaract_model::ir::Action;
+use invaract_model::violation::Refusal;
+use invaract_spark::{Check, Guide, Job, Lookups, Question, Scope, Translation, Undo, translate};
+use serde::Serialize;
+
+pub use self::holds::{HoldAnswer, HoldEvent, tell as tell_holds};
+use self::job::GatedJob;
+pub use self::observation::{Observation, Observed, observe};
+use self::row_checks::Order;
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Answer {
+    Ask(Vec<Question>),
+    Pass(Pass),
+    Refuse {
+        #[serde(flatten)]
+        refusal: Refusal,
+        #[serde(flatten)]
+        logs: LogsAndEvents,
+        undo: Vec<Undo>,
+        holds: Vec<holds::Order>,
+    },
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Pass {
+    #[serde(flatten)]
+    logs: LogsAndEvents,
+    scope: Option<Scope>,
+    #[serde(rename = "rowChecks", skip_serializing_if = "Vec::is_empty")]
+    row_checks: Vec<Order>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    holds: Vec<holds::Order>,
+    /// To be removed again if the write makes it and a row then stops the write.
+    #[serde(rename = "newFolder", skip_serializing_if = "Option::is_none")]
+    new_folder: Option<String>,
+}
+
+pub fn guide(gate: &Gate) -> Guide {
+    Guide::of(GatedJob(gate).settings())
+}
+
+pub fn check(gate: &Gate, request: &Check, packed: &[u8], now_ms: u64) -> Answer {
+    let answer = translate(request, packed, &GatedJob(gate), |translation, lookups| {
+        decide(gate, translation, lookups, request.stream.as_deref(), now_ms)
+    });
+    answer.unwrap_or_else(|| Answer::Pass(Pass::default()))
+}
+
+fn decide(
+    gate: &Gate,
+    translation: Translation,
+    lookups: &Lookups<'_>,
+    stream: Option<&str>,
+    now_ms: u64,
+) -> Answer {
+    if let Some(questions) = lookups.unanswered() {
+        return Answer::Ask(questions);
+    }
+    let Translation {
+        plan,
+        actions,
+        case,
+        scope,
+        undo,
+        holding,
+        marks,
+        clauses,
+        provisional,
+        is_too_late,
+        is_checkpoint,
+    } = translation;
+    let decide =
+        |actions| gate.decide(Statement { plan: &plan, actions, case, now_ms }, lookups.catalogs());
+    let keys = holds::keys(gate, &actions);
+    let mut decision = decide(&actions);
+    if let Some(questions) = lookups.unanswered() {
+        return Answer::Ask(questions);
+    }
+    // The checks look up the folders of declared tables, which can fail too.
+    let failed = lookups.failure();
+    if let Some(actions) = &failed {
+        decision = decide(actions);
+    }
+    if provisional && !decision.refuses {
+        return Answer::Pass(Pass::default());
+    }
+    // A checkpoint that cannot be read stays an RDD of unknown origin.
+    if is_checkpoint && !decision.statement.actions.iter().all(Action::is_checkpoint) {
+        return Answer::Pass(Pass::default());
+    }
+    if is_too_late {
+        decision.refuses = false;
+        decision.parts.iter_mut().for_each(|part| part.result.row_checks.clear());
+    }
+    let row_checks = row_checks::orders(gate, &decision, &marks.writes, &clauses);
+    let may_break = row_checks.iter().any(Order::is_in_same_pass);
+    let new_folder = holding.new_folder.clone().filter(|_| may_break);
+    let holds = holds::orders(gate, &decision, (holding, keys, &marks), may_break);
+    let origin = (marks, stream);
+    let Response { refusal, logs, .. } = observation::conclude(gate, decision, origin);
+    match refusal {
+        Some(refusal) => Answer::Refuse { refusal, logs, undo, holds },
+        None => Answer::Pass(Pass { logs, scope, row_checks, holds, new_folder }),
+    }
+}

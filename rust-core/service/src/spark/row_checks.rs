@@ -1,0 +1,90 @@
+//! The orders that have the shim check the rows of a write.
+
+use invaract_checks::{RowCheck, Term};
+use invaract_gate::{Decision, Gate, render};
+use invaract_model::ir::{Action, Operation, RowCheckWay};
+use invaract_model::location::TableName;
+use invaract_model::violation::Violation;
+use invaract_spark::{ClauseRows, Clauses};
+use serde::{Deserialize, Serialize};
+
+/// The checks of one set of rows: those of `clause`, or else of the command's query.
+#[derive(Debug, Serialize)]
+pub struct Order {
+    /// The shim refuses an order whose command it cannot find.
+    mark: Option<String>,
+    beforehand: bool,
+    clause: Option<ClauseRows>,
+    /// The table whose rows a RENAME publishes.
+    table: Option<TableName>,
+    checks: Vec<Ordered>,
+}
+
+impl Order {
+    pub fn is_in_same_pass(&self) -> bool {
+        !self.beforehand
+    }
+}
+
+#[derive(Debug, Serialize)]
+struct Ordered {
+    holds: Term,
+    /// The text of the exception for a row that breaks it, and the JSON text of its result.
+    message: String,
+    refusal: String,
+    /// To be handed back if that happens.
+    ticket: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Ticket {
+    pub mark: Option<String>,
+    pub violation: Violation,
+}
+
+/// `marks` has one for each of the statement's writes.
+pub fn orders(
+    gate: &Gate,
+    decision: &Decision<'_>,
+    marks: &[Option<String>],
+    clauses: &Clauses,
+) -> Vec<Order> {
+    let writes = || decision.statement.actions.iter().filter_map(Action::as_write).zip(marks);
+    let mut orders = Vec::new();
+    for part in &decision.parts {
+        let groups = part.result.row_checks.chunk_by(|a, b| {
+            (a.query, a.rows, &a.violation.location) == (b.query, b.rows, &b.violation.location)
+        });
+        for group in groups {
+            let Some(first) = group.first() else { continue };
+            let found = writes().find(|(write, _)| {
+                write.query == first.query
+                    && Some(write.target.to_string()) == first.violation.location
+            });
+            let mark = found.and_then(|(_, mark)| mark.clone());
+            let ordered = |check: &RowCheck| {
+                let (violation, now_ms) = (&check.violation, decision.statement.now_ms);
+                let refusal = render::row_refusal(part.contract, violation, &gate.settings, now_ms);
+                let ticket = Ticket { mark: mark.clone(), violation: violation.clone() };
+                Ordered {
+                    // A check that cannot be stated is gone by now, and would fail every row.
+                    holds: check.holds.clone().unwrap_or(Term::Any { items: Vec::new() }),
+                    refusal: serde_json::json!({ "result": refusal.result }).to_string(),
+                    message: refusal.message,
+                    ticket: serde_json::to_string(&ticket).unwrap_or_default(),
+                }
+            };
+            orders.push(Order {
+                checks: group.iter().map(ordered).collect(),
+                beforehand: found.is_none_or(|(it, _)| it.row_checks != RowCheckWay::SamePass),
+                clause: clauses.get(&first.query).and_then(|all| all.get(first.rows)).cloned(),
+                table: found.and_then(|(write, _)| match &write.operation {
+                    Operation::Rename { from } => from.table.clone(),
+                    _ => None,
+                }),
+                mark,
+            });
+        }
+    }
+    orders
+}

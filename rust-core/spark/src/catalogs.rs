@@ -1,0 +1,143 @@
+//! Looks tables up in Spark's catalogs, through the shim.
+
+use invaract_model::catalogs::Catalogs;
+use invaract_model::ir::Dataset;
+use invaract_model::location::{PathName, TableDefaults, TableName};
+
+use super::datasets::{Datasets, V2Table, names_a_path};
+use super::questions::Oracle;
+use super::session::{METASTORE, SESSION_CATALOG};
+use super::wire::{Node, Options, Result};
+
+#[derive(Clone, Copy)]
+pub struct SparkCatalogs<'a> {
+    pub oracle: &'a Oracle<'a>,
+    pub datasets: Datasets<'a>,
+}
+
+/// A table that exists.
+pub struct Existing<'a> {
+    pub dataset: Dataset,
+    /// A `CatalogTable`, or a table of the second data source API.
+    pub record: Node<'a>,
+}
+
+impl Existing<'_> {
+    fn is_of_type(&self, name: &str) -> bool {
+        self.record
+            .get("tableType")
+            .node()
+            .and_then(|kind| kind.get("name").text())
+            .is_ok_and(|kind| kind == name)
+    }
+
+    pub fn is_view(&self) -> bool {
+        self.is_of_type("VIEW")
+    }
+
+    /// Whether its files outlive it.
+    pub fn is_external(&self) -> bool {
+        self.is_of_type("EXTERNAL")
+    }
+}
+
+impl<'a> SparkCatalogs<'a> {
+    pub fn in_metastore(&self, name: &TableName) -> Result<Option<Existing<'a>>> {
+        let found = |record| Ok(Existing { dataset: self.datasets.catalog_table(record)?, record });
+        self.oracle.metastore_table(name)?.map(found).transpose()
+    }
+
+    /// Loads a table through its catalog, which knows the schema of a Delta table as the metastore does not.
+    pub fn load(&self, name: &TableName) -> Result<Option<Existing<'a>>> {
+        let Some(record) = self.oracle.catalog_table(name)? else { return Ok(None) };
+        // Delta has a table for any path, with no columns if nothing is there.
+        if names_a_path(name)
+            && record.get("schema").node()?.get("fields").items()?.next().is_none()
+        {
+            return Ok(None);
+        }
+        let mut dataset = self.datasets.v2_table(&V2Table::unnamed(record, Options::default()))?;
+        dataset.table = Some(name.clone()).filter(|name| !names_a_path(name));
+        Ok(Some(Existing { dataset, record }))
+    }
+
+    /// Finds a table the cheapest way that its catalog allows.
+    pub fn find(&self, name: &TableName) -> Result<Option<Existing<'a>>> {
+        if name.catalog != SESSION_CATALOG || names_a_path(name) {
+            return self.load(name);
+        }
+        match self.in_metastore(name)? {
+            // A session catalog other than Spark's or Delta's can keep tables of its own.
+            None if name.namespace.len() == 1
+                && self
+                    .oracle
+                    .catalog(SESSION_CATALOG)
+                    .is_some_and(|it| it.spark_name().is_empty()) =>
+            {
+                self.load(name)
+            }
+            found => Ok(found),
+        }
+    }
+}
+
+pub fn is_iceberg(object: Node<'_>) -> bool {
+    object.class().starts_with("org.apache.iceberg.")
+}
+
+impl Catalogs for SparkCatalogs<'_> {
+    fn defaults(&self) -> TableDefaults {
+        let session = self.datasets.session;
+        let mut homes = vec![
+            (session.catalog.clone(), session.namespace.clone()),
+            (SESSION_CATALOG.to_owned(), vec!["default".to_owned()]),
+        ];
+        homes.dedup();
+        TableDefaults { homes }
+    }
+
+    fn path_of(&self, table: &TableName) -> Option<PathName> {
+        let found = self.find(table).unwrap_or_else(|cause| {
+            self.oracle.cannot_read(table, cause);
+            None
+        });
+        found?.dataset.places.first()?.as_path().cloned()
+    }
+
+    fn technologies(&self, catalog: &str) -> Vec<String> {
+        let class = self
+            .oracle
+            .catalog(catalog)
+            .map(|plugin| plugin.class().to_lowercase())
+            .unwrap_or_default();
+        let by_class = ["iceberg", "jdbc", "unitycatalog", "hudi"]
+            .into_iter()
+            .filter(|name| class.contains(name))
+            .map(str::to_owned);
+        let backing = match catalog {
+            SESSION_CATALOG => Some(self.datasets.session.setting(METASTORE)),
+            _ => self
+                .oracle
+                .setting(format!("spark.sql.catalog.{catalog}.type"))
+                .map(str::to_lowercase),
+        };
+        by_class.chain(backing).collect()
+    }
+
+    fn addresses(&self, catalog: &str) -> Vec<String> {
+        let own =
+            ["uri", "url", "warehouse"].map(|key| format!("spark.sql.catalog.{catalog}.{key}"));
+        let metastore = ["hive.metastore.uris", "spark.sql.warehouse.dir"]
+            .into_iter()
+            .filter(|_| catalog == SESSION_CATALOG);
+        let values = own
+            .into_iter()
+            .chain(metastore.map(str::to_owned))
+            .filter_map(|key| self.oracle.setting(key));
+        // A metastore can be given as several URIs, which a JDBC URL's commas are not.
+        let each = values.flat_map(|value| {
+            if value.starts_with("thrift:") { value.split(',').collect() } else { vec![value] }
+        });
+        each.filter(|address| !address.is_empty()).map(str::to_owned).collect()
+    }
+}

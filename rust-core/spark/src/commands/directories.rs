@@ -1,0 +1,35 @@
+//! INSERT OVERWRITE DIRECTORY.
+
+use invaract_model::ir::{Extent, Operation};
+use invaract_model::location::{Location, PathName};
+
+use crate::formats;
+use crate::statement::{Statement, api_of};
+use crate::wire::{Node, Result};
+
+pub(super) fn overwrite<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    let storage = command.get("storage").node()?;
+    let (folder, provider) =
+        (storage.get("locationUri").text()?, command.get("provider").optional_text()?);
+    let format = formats::of_provider(provider.unwrap_or("hive"));
+    let mut target =
+        statement.datasets.files([folder], format, &storage.get("properties").options()?);
+    if provider.is_none() {
+        target.formats = formats::of_hive_storage(storage)?;
+    }
+    if command.get("isLocal").flag().unwrap_or(false) && folder.starts_with('/') {
+        target.places = vec![Location::Path(PathName::local_root().resolve(folder))];
+    }
+    if statement.is_settled(&target) {
+        return Ok(());
+    }
+    statement.covers_inner_plans(command, &target);
+    let write = statement.write_of(
+        command.get("query").node()?,
+        target,
+        Operation::Overwrite(Extent::Everything),
+        api_of(command),
+    )?;
+    statement.add_write(write);
+    Ok(())
+}

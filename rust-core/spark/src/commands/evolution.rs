@@ -1,0 +1,37 @@
+//! Inserts with schema evolution, from Spark 4.2.
+//!
+//! Spark alters the table while it analyses such an insert, so the shim rehearses it first. The
+//! rehearsal is judged like any other write.
+
+use invaract_model::ir::Write;
+
+use crate::statement::Statement;
+use crate::wire::{Node, Result};
+
+const ALLOWED_AS: &str = "INSERT_WITH_SCHEMA_EVOLUTION";
+
+pub fn is_evolving_insert(root: Node<'_>) -> bool {
+    root.spark_name() != "MergeIntoTable" && root.get("withSchemaEvolution").present().is_some()
+}
+
+pub fn refuse_unrehearsed(statement: &mut Statement<'_>) {
+    statement.refuse(
+        "INSERT WITH SCHEMA EVOLUTION",
+        "Spark may alter the table before the check, and the new columns cannot be told beforehand: \
+         the statement has several inserts, or a query that is wrong or does not stand alone",
+        vec![ALLOWED_AS.to_owned()],
+    );
+}
+
+/// In a rehearsal the table itself is as it was, and only its relation has the new columns.
+pub(super) fn fit_into_rehearsed<'a>(
+    statement: &mut Statement<'a>,
+    write: &mut Write,
+    relation: Node<'a>,
+) -> Result<()> {
+    let attributes = relation.get("output").nodes()?.into_iter();
+    let columns =
+        attributes.map(|it| statement.translator.types.column(it)).collect::<Result<_>>()?;
+    statement.fit_into(write, columns);
+    Ok(())
+}

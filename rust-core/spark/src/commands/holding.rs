@@ -1,0 +1,102 @@
+//! How each kind of table can keep what a statement removes from it.
+
+use invaract_model::hold::{Files, Method, moves_cheaply};
+use invaract_model::ir::{Action, Dataset, Removal, RemovalKind};
+use invaract_model::location::{Location, PathName};
+
+use crate::catalogs::{Existing, is_iceberg};
+use crate::questions::Question;
+use crate::statement::Statement;
+use crate::wire::{Node, Result};
+
+/// The operations of an Iceberg table that no catalog has a record of.
+const FOLDER_TABLE: &str = "org.apache.iceberg.hadoop.HadoopTableOperations";
+
+impl<'a> Statement<'a> {
+    /// Adds a removal that `method` can undo, or that nothing can.
+    pub(super) fn add_removal(
+        &mut self,
+        target: Dataset,
+        kind: RemovalKind,
+        method: Option<Method>,
+    ) {
+        let removal = Removal { target, kind, is_irreversible: method.is_none() };
+        self.holding.methods.extend(method.map(|it| (self.actions.len(), it)));
+        self.actions.push(Action::Remove(removal));
+    }
+
+    /// `parent` is a folder that the same statement deletes, with the table's inside it.
+    pub(super) fn method_for(
+        &self,
+        command: Node<'a>,
+        table: &Existing<'a>,
+        kind: RemovalKind,
+        parent: Option<&PathName>,
+    ) -> Result<Option<Method>> {
+        let drops = matches!(kind, RemovalKind::DropTable { .. });
+        let purge = command.get("purge").is_true();
+        let folder = table.dataset.places.first().and_then(Location::as_path);
+        let levels_up = folder.zip(parent).filter(|(own, parent)| parent.contains(own));
+        let levels_up =
+            levels_up.map(|(own, parent)| own.segments().len() - parent.segments().len());
+        let files = match (levels_up, folder) {
+            (None, Some(folder)) if drops && !moves_cheaply(folder) => Files::InPlace,
+            _ => Files::Aside { levels_up: levels_up.unwrap_or(0) },
+        };
+        if table.record.spark_name() != "CatalogTable" || table.is_iceberg_entry()? {
+            return Ok(match &table.dataset.table {
+                _ if !drops => by_version(&table.dataset),
+                Some(name) if is_iceberg(table.record) || table.is_iceberg_entry()? => {
+                    let question = Question::IcebergOperations { table: name.clone() };
+                    match self.catalogs.oracle.ask(question).and_then(|it| it.as_text()) {
+                        Some(FOLDER_TABLE) => Some(Method::IcebergFolder { files }),
+                        Some(_) => Some(Method::IcebergEntry { purge }),
+                        None => None,
+                    }
+                }
+                _ => None,
+            });
+        }
+        let partitions = ["specs", "partitionSpec"].into_iter().find(|it| command.has(it));
+        let partitions = partitions.filter(|_| kind == RemovalKind::Partitions).map(str::to_owned);
+        let is_truncate = command.spark_name().starts_with("Truncate");
+        let deletes_files = match is_truncate {
+            // Spark rejects the TRUNCATE of an external table.
+            true => !table.is_external(),
+            false => table.owns_files()? && !command.get("retainData").is_true(),
+        };
+        if folder.is_none() || !(deletes_files || levels_up.is_some()) {
+            return Ok(Some(Method::Entry { partitions }));
+        }
+        let drops = drops || kind == RemovalKind::Replace;
+        let has_partitions = !table.record.get("partitionColumnNames").texts()?.is_empty();
+        let in_hive = self.datasets.session.has_hive();
+        let trash = in_hive && !is_truncate && !purge;
+        let whole_folder = drops || !(has_partitions || kind == RemovalKind::Partitions);
+        Ok(Some(Method::Folders { partitions, whole_folder, drops, in_hive, trash, files }))
+    }
+}
+
+/// For a statement that leaves the table in place, with a new version.
+pub(super) fn by_version(table: &Dataset) -> Option<Method> {
+    let methods = [("delta", Method::DeltaVersion), ("iceberg", Method::IcebergSnapshot)];
+    methods.into_iter().find(|(format, _)| table.has_format(format)).map(|(_, method)| method)
+}
+
+impl Existing<'_> {
+    /// The metastore's record of a table that Iceberg keeps.
+    fn is_iceberg_entry(&self) -> Result<bool> {
+        Ok(self.record.spark_name() == "CatalogTable"
+            && self.property("table_type")?.is_some_and(|it| it.eq_ignore_ascii_case("iceberg")))
+    }
+
+    /// Whether the metastore deletes its files with it. PURGE only skips the trash.
+    fn owns_files(&self) -> Result<bool> {
+        let is_purged = self.property("external.table.purge")?;
+        Ok(!self.is_external() || is_purged.is_some_and(|it| it.eq_ignore_ascii_case("true")))
+    }
+
+    fn property(&self, key: &str) -> Result<Option<&str>> {
+        Ok(self.record.get("properties").options()?.get(key))
+    }
+}

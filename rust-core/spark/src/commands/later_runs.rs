@@ -1,0 +1,62 @@
+//! What a write shows of how the job's later runs will write the same table.
+
+use invaract_model::ir::{Api, Extent, LaterRuns, Operation, Write};
+
+use crate::questions::Question;
+use crate::statement::Statement;
+use crate::wire::{Node, Result};
+
+/// SQL states no mode for a new table, and neither does a DataFrame that keeps the default.
+pub(super) fn of_v1_creation(write: &mut Write, asked: Operation) {
+    if creates_from_dataframe(write) && !matches!(asked, Operation::FailIfExists) {
+        write.later_runs = LaterRuns::Do(asked.into());
+    }
+}
+
+/// Spark gives `append` the same plan as the default mode here, so that one is lost.
+pub(super) fn of_v2_creation<'a>(
+    statement: &Statement<'a>,
+    write: &mut Write,
+    command: Node<'a>,
+) -> Result<()> {
+    if !creates_from_dataframe(write) {
+        return Ok(());
+    }
+    if command.spark_name() == "ReplaceTableAsSelect" {
+        let options = command.get("writeOptions").options()?;
+        let extent = statement.extent(&options, !write.partitioning.is_empty(), true);
+        // Only Delta's saveAsTable keeps the table, and with it the other partitions.
+        let keeps_table = extent != Extent::Everything
+            && write.target.has_format("delta")
+            && is_called_from(statement, "DataFrameWriter.saveAsTable");
+        let extent = if keeps_table { extent } else { Extent::Everything };
+        write.later_runs = LaterRuns::Do(Operation::Overwrite(extent).into());
+    } else if command.get("ignoreIfExists").flag()? {
+        write.later_runs = LaterRuns::Do(Operation::IgnoreIfExists.into());
+    }
+    Ok(())
+}
+
+/// Declarative Pipelines creates its tables with no plan and appends to them, and truncates them in
+/// later runs. Only a draft cares about its streams.
+pub fn of_pipeline(statement: &Statement<'_>, write: &mut Write) {
+    let writer = match write.api {
+        Api::DataFrame => "BatchTableWrite",
+        Api::Stream if statement.job.settings().dry_run => "StreamingTableWrite",
+        Api::Stream | Api::Sql | Api::BeamJava | Api::BeamPython => return,
+    };
+    let appends_to_table =
+        write.target.table.is_some() && matches!(write.operation, Operation::Append);
+    if appends_to_table && is_called_from(statement, writer) {
+        write.later_runs = LaterRuns::UpToTool;
+    }
+}
+
+fn creates_from_dataframe(write: &Write) -> bool {
+    write.api == Api::DataFrame && matches!(write.operation, Operation::Create)
+}
+
+fn is_called_from(statement: &Statement<'_>, frame: &str) -> bool {
+    let question = Question::CalledFrom { frame: frame.to_owned() };
+    statement.catalogs.oracle.is_true(question).unwrap_or(false)
+}

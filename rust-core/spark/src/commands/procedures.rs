@@ -1,0 +1,127 @@
+//! CALL. Only Iceberg's procedures are known, and only those that keep a table's rows pass.
+
+use crate::catalogs::is_iceberg;
+use crate::statement::Statement;
+use crate::wire::{Node, Result};
+
+pub struct Procedure {
+    pub name: &'static str,
+    /// Its class, by which Spark 3 shows it.
+    pub class: &'static str,
+    pub safe: bool,
+    pub note: &'static str,
+}
+
+const fn safe(name: &'static str, class: &'static str, note: &'static str) -> Procedure {
+    Procedure { name, class, safe: true, note }
+}
+
+const fn refused(name: &'static str, class: &'static str, note: &'static str) -> Procedure {
+    Procedure { name, class, safe: false, note }
+}
+
+const COMPACTS: &str = "it rewrites files and keeps the rows";
+const READS: &str = "it only reads";
+const COUNTS: &str = "it stores statistics, not rows";
+pub(super) const MOVES_SNAPSHOT: &str =
+    "it changes the table's current snapshot, with no query to check";
+const IMPORTS: &str = "it fills a table with files whose rows no query shows";
+
+#[rustfmt::skip]
+pub const ICEBERG: [Procedure; 20] = [
+    safe("rewrite_data_files", "RewriteDataFilesProcedure", COMPACTS),
+    safe("rewrite_manifests", "RewriteManifestsProcedure", COMPACTS),
+    safe("rewrite_position_delete_files", "RewritePositionDeleteFilesProcedure", COMPACTS),
+    safe("expire_snapshots", "ExpireSnapshotsProcedure", "it removes history and keeps the current rows"),
+    safe("remove_orphan_files", "RemoveOrphanFilesProcedure", "it removes files that the table does not use; with `location` or `file_list_view` it is refused"),
+    safe("ancestors_of", "AncestorsOfProcedure", READS),
+    safe("create_changelog_view", "CreateChangelogViewProcedure", READS),
+    safe("compute_table_stats", "ComputeTableStatsProcedure", COUNTS),
+    safe("compute_partition_stats", "ComputePartitionStatsProcedure", COUNTS),
+    refused("rollback_to_snapshot", "RollbackToSnapshotProcedure", MOVES_SNAPSHOT),
+    refused("rollback_to_timestamp", "RollbackToTimestampProcedure", MOVES_SNAPSHOT),
+    refused("set_current_snapshot", "SetCurrentSnapshotProcedure", MOVES_SNAPSHOT),
+    refused("cherrypick_snapshot", "CherrypickSnapshotProcedure", MOVES_SNAPSHOT),
+    refused("publish_changes", "PublishChangesProcedure", MOVES_SNAPSHOT),
+    refused("fast_forward", "FastForwardBranchProcedure", MOVES_SNAPSHOT),
+    refused("add_files", "AddFilesProcedure", IMPORTS),
+    refused("migrate", "MigrateTableProcedure", IMPORTS),
+    refused("snapshot", "SnapshotTableProcedure", IMPORTS),
+    refused("register_table", "RegisterTableProcedure", IMPORTS),
+    refused("rewrite_table_path", "RewriteTablePathProcedure", "it writes a copy of the table's metadata to a place of its own"),
+];
+
+/// Spark 3 shows Iceberg's own node, resolved. Spark 4 runs a call as it resolves it, so there it is seen before.
+pub(super) fn call<'a>(statement: &mut Statement<'a>, call: Node<'a>) -> Result<()> {
+    if !call.get("execute").flag().unwrap_or(true) {
+        return Ok(());
+    }
+    let procedure = call.get("procedure").node()?;
+    let (known, parts) = match written_name(procedure) {
+        Some(parts) => (by_name(statement, &parts), parts),
+        // It could be any procedure, so no name can vouch for it.
+        None if procedure.spark_name() == "PlanWithUnresolvedIdentifier" => {
+            statement.refuse("CALL IDENTIFIER(...)", "its name is not a plain literal", Vec::new());
+            return Ok(());
+        }
+        None => {
+            let class = procedure.class().strip_prefix("org.apache.iceberg.spark.procedures.");
+            let known = ICEBERG.iter().find(|known| Some(known.class) == class);
+            (
+                known,
+                known.map_or(vec![procedure.simple_name().to_owned()], |known| {
+                    vec!["system".to_owned(), known.name.to_owned()]
+                }),
+            )
+        }
+    };
+    let reason = match known {
+        Some(known) if known.name == "remove_orphan_files" && searches_elsewhere(call)? => {
+            "it is told to delete from a place of the caller's choosing"
+        }
+        Some(known) if known.safe => return Ok(()),
+        Some(known) => known.note,
+        None => "it is not a procedure that Invaract knows",
+    };
+    let names = (0..parts.len())
+        .rev()
+        .filter_map(|start| parts.get(start..))
+        .map(|suffix| suffix.join("."))
+        .collect();
+    statement.refuse(&format!("CALL {}", parts.join(".")), reason, names);
+    Ok(())
+}
+
+fn written_name(procedure: Node<'_>) -> Option<Vec<String>> {
+    procedure.get("nameParts").texts().ok().or_else(|| {
+        let name = procedure.get("identifierExpr").as_node()?;
+        let text = name.get("value").as_text().filter(|_| name.spark_name() == "Literal")?;
+        let is_plain = text.chars().all(|it| it.is_ascii_alphanumeric() || "._".contains(it));
+        is_plain.then(|| text.split('.').map(str::to_owned).collect())
+    })
+}
+
+fn by_name(statement: &Statement<'_>, parts: &[String]) -> Option<&'static Procedure> {
+    let (catalog, namespace, name) = match parts {
+        [catalog, namespace, name] => (catalog, namespace, name),
+        [namespace, name] => (&statement.datasets.session.catalog, namespace, name),
+        _ => return None,
+    };
+    let known = ICEBERG.iter().find(|known| {
+        known.name.eq_ignore_ascii_case(name) && namespace.eq_ignore_ascii_case("system")
+    })?;
+    statement.catalogs.oracle.catalog(catalog).is_some_and(is_iceberg).then_some(known)
+}
+
+/// To `remove_orphan_files`, every file in a foreign folder is an orphan.
+fn searches_elsewhere(call: Node<'_>) -> Result<bool> {
+    const PARAMETERS: [(usize, &str); 2] = [(2, "location"), (5, "file_list_view")];
+    let is_null = |argument: &Node<'_>| {
+        argument.spark_name() == "Literal" && argument.get("value").present().is_none()
+    };
+    let is_place = |(position, argument): (usize, &Node<'_>)| match argument.get("key").text() {
+        Ok(key) => PARAMETERS.iter().any(|(_, name)| name.eq_ignore_ascii_case(key)),
+        Err(_) => !is_null(argument) && PARAMETERS.iter().any(|(at, _)| *at == position),
+    };
+    Ok(call.get("args").nodes()?.iter().enumerate().any(is_place))
+}

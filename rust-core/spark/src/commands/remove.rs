@@ -1,0 +1,183 @@
+//! DROP, TRUNCATE and REPLACE.
+
+use invaract_analysis::tautology::{Coverage, coverage};
+use invaract_analysis::term::columns_in;
+use invaract_model::ir::{
+    Action, ChangeKind, Dataset, OpKind, Operation, RemovalKind, RowChange, Source,
+};
+use invaract_model::location::{Location, TableName};
+
+use super::holding::by_version;
+use crate::catalogs::Existing;
+use crate::datasets::{V2Table, v2_name};
+use crate::questions::Question;
+use crate::session::SESSION_CATALOG;
+use crate::statement::Statement;
+use crate::wire::{Field, Node, Result, Unreadable};
+
+impl<'a> Statement<'a> {
+    /// The table that a DDL command acts on, unless it is a view or does not exist.
+    pub(super) fn subject(&self, command: Node<'a>) -> Result<Option<Existing<'a>>> {
+        let fields = ["tableName", "oldName", "table", "child", "name"];
+        let reference = fields.into_iter().find_map(|field| command.get(field).present());
+        let reference = reference
+            .ok_or_else(|| Unreadable(format!("{} names no table", command.class())))?
+            .node()?;
+        let found = match reference.spark_name() {
+            "TableIdentifier" => {
+                self.catalogs.in_metastore(&self.datasets.metastore_name(reference)?)?
+            }
+            "ResolvedIdentifier" => self.catalogs.find(&v2_name(
+                reference.get("catalog").node()?,
+                reference.get("identifier").node()?,
+            )?)?,
+            "ResolvedTable" => {
+                let v2 = V2Table::of(reference)?;
+                Some(Existing { dataset: self.datasets.v2_table(&v2)?, record: v2.table })
+            }
+            other if other.starts_with("Resolved") && other.ends_with("View") => None,
+            _ => return Err(Unreadable(format!("{} is not a table", reference.class()))),
+        };
+        Ok(found.filter(|table| !table.is_view()))
+    }
+
+    fn remove(
+        &mut self,
+        command: Node<'a>,
+        kind: impl FnOnce(&Existing<'a>) -> RemovalKind,
+    ) -> Result<()> {
+        if let Some(table) = self.subject(command)? {
+            let kind = kind(&table);
+            let method = self.method_for(command, &table, kind, None)?;
+            self.add_removal(table.dataset, kind, method);
+        }
+        Ok(())
+    }
+
+    /// If the action at `position` is a DELETE, notes how to undo it. One that spares no row is a
+    /// removal too.
+    pub(crate) fn hold_deletion(&mut self, position: usize) {
+        let Some(Action::Write(write)) = self.actions.get(position) else { return };
+        let Operation::Change(RowChange { kind: ChangeKind::Delete, deletions, target, .. }) =
+            &write.operation
+        else {
+            return;
+        };
+        let (plan, method) = (&self.translator.plan, by_version(&write.target));
+        let conditions = deletions.as_ref().map(|it| it.unmatched.clone()).unwrap_or_default();
+        if coverage(plan, std::slice::from_ref(&conditions)) == Coverage::EveryRow {
+            return self.add_removal(write.target.clone(), RemovalKind::Delete, method);
+        }
+        let keys =
+            plan.operators_in([write.query]).into_iter().find_map(|op| match &plan[op].kind {
+                OpKind::Read(Source::Dataset(it)) if it.is_same_as(&write.target) => {
+                    Some(&it.partitioned_by)
+                }
+                _ => None,
+            });
+        let is_key =
+            |name: &String| keys.into_iter().flatten().any(|key| self.case.same(key, name));
+        let columns: Vec<_> = conditions.iter().flat_map(|it| columns_in(plan, *it)).collect();
+        self.holding.deletes_partitions = !columns.is_empty()
+            && plan.subqueries_in(conditions).is_empty()
+            && columns.iter().all(|id| target.get(id).is_some_and(is_key));
+        self.holding.methods.extend(method.map(|it| (position, it)));
+    }
+}
+
+pub(super) fn drop_table<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    if command.get("isView").flag().unwrap_or(false) {
+        return super::views::drop(statement, command);
+    }
+    drop_of_missing_table(statement, command)?;
+    let purge = command.get("purge").flag()?;
+    statement.remove(command, |table| RemovalKind::DropTable {
+        keeps_files: table.is_external() && !purge,
+    })
+}
+
+/// DROP TABLE IF EXISTS does nothing in a job's first run, which still rebuilds the table.
+fn drop_of_missing_table<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    let child = command.get("child").present().map(Field::node).transpose()?;
+    let Some(child) = child.filter(|it| it.spark_name() == "ResolvedIdentifier") else {
+        return Ok(());
+    };
+    let name = v2_name(child.get("catalog").node()?, child.get("identifier").node()?)?;
+    if statement.catalogs.find(&name)?.is_none() && !statement.catalogs.oracle.is_waiting() {
+        let target = Dataset { table: Some(name), ..Dataset::default() };
+        statement.actions.push(Action::DropMissing(target));
+    }
+    Ok(())
+}
+
+pub(super) fn truncate<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    let kind = if command.get("partitionSpec").present().is_some() {
+        RemovalKind::Partitions
+    } else {
+        RemovalKind::Truncate
+    };
+    statement.remove(command, |_| kind)
+}
+
+pub(super) fn partitions<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    statement.remove(command, |_| RemovalKind::Partitions)
+}
+
+pub(super) fn namespace<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    let (catalog, namespace) = match command.get("namespace").optional_node()? {
+        Some(resolved) => (
+            resolved.get("catalog").node()?.get("name").text()?.to_owned(),
+            resolved.get("namespace").texts()?,
+        ),
+        None => (SESSION_CATALOG.to_owned(), vec![command.get("databaseName").text()?.to_owned()]),
+    };
+    let oracle = statement.catalogs.oracle;
+    // The metastore deletes a database's folder with whatever is in it, registered or not.
+    let folder = match (catalog.as_str(), namespace.as_slice()) {
+        (SESSION_CATALOG, [database]) => {
+            oracle.ask(Question::DatabasePath { database: database.clone() })
+        }
+        _ => None,
+    };
+    let folder = folder.map(Field::text).transpose()?.map(|path| statement.datasets.path(path));
+    let goes_with_folder = |table: &Dataset| {
+        let mut own = table.places.iter().filter_map(Location::as_path);
+        folder
+            .as_ref()
+            .and_then(Location::as_path)
+            .is_some_and(|all| own.any(|it| all.contains(it)))
+    };
+    let parent = folder.as_ref().and_then(Location::as_path).cloned();
+    statement.holding.namespace = Some((catalog.clone(), namespace.clone(), parent.clone()));
+    let contents = command.get("cascade").flag()?.then(|| {
+        oracle.ask(Question::NamespaceContents {
+            catalog: catalog.clone(),
+            namespace: namespace.clone(),
+        })
+    });
+    for entry in contents.flatten().map(Field::items).transpose()?.into_iter().flatten() {
+        let Ok(identifier) = entry.node() else {
+            statement.refuse(
+                "DROP NAMESPACE ... CASCADE",
+                "the namespace holds others, which have to be dropped first",
+                Vec::new(),
+            );
+            continue;
+        };
+        let name = TableName {
+            catalog: catalog.clone(),
+            namespace: identifier.get("namespace").texts()?,
+            name: identifier.get("name").text()?.to_owned(),
+        };
+        if let Some(table) = statement.catalogs.find(&name)? {
+            let keeps_files = table.is_external() && !goes_with_folder(&table.dataset);
+            let kind = RemovalKind::DropTable { keeps_files };
+            let method = statement.method_for(command, &table, kind, parent.as_ref())?;
+            statement.add_removal(table.dataset, kind, method);
+        }
+    }
+    if let Some(target) = folder.map(Dataset::at) {
+        statement.add_removal(target, RemovalKind::Folder, None);
+    }
+    Ok(())
+}

@@ -1,0 +1,105 @@
+//! Appends and overwrites through the second data source API.
+
+use invaract_analysis::tautology::{Coverage, coverage};
+use invaract_model::ir::{Extent, Operation, Write};
+
+use crate::datasets::V2Table;
+use crate::scope::Scope;
+use crate::statement::{Stage, Statement, api_of};
+use crate::wire::{Node, Options, Result};
+
+/// Where Delta raises a DELETE for the rows that an overwrite replaces.
+const DELTA_REPLACES_ROWS: &str = "WriteIntoDelta.removeFiles";
+
+/// Catalogs that hold a table only for as long as Iceberg is compacting it.
+const ICEBERG_STAGING: [&str; 2] = [
+    "org.apache.iceberg.spark.SparkCachedTableCatalog",
+    "org.apache.iceberg.spark.SparkRewriteTableCatalog",
+];
+
+pub(super) fn append<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    add(statement, command, |_, _, _| Ok(Operation::Append))
+}
+
+pub(super) fn overwrite<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
+    add(statement, command, |statement, write, options| {
+        let predicate = statement.translator.expression(command.get("deleteExpr").node()?)?;
+        Ok(Operation::Overwrite(match coverage(&statement.translator.plan, &[vec![predicate]]) {
+            Coverage::SomeRows => Extent::Named,
+            // Only Delta reads these options; any other table would still lose every row.
+            _ if write.target.has_format("delta") => {
+                statement.extent(options, !write.partitioning.is_empty(), false)
+            }
+            Coverage::EveryRow | Coverage::CannotTell => Extent::Everything,
+        }))
+    })
+}
+
+pub(super) fn overwrite_partitions<'a>(
+    statement: &mut Statement<'a>,
+    command: Node<'a>,
+) -> Result<()> {
+    add(statement, command, |_, write, _| {
+        Ok(Operation::Overwrite(if write.partitioning.is_empty() {
+            Extent::Everything
+        } else {
+            Extent::WrittenPartitions
+        }))
+    })
+}
+
+fn add<'a>(
+    statement: &mut Statement<'a>,
+    command: Node<'a>,
+    operation: impl FnOnce(&mut Statement<'a>, &Write, &Options<'a>) -> Result<Operation>,
+) -> Result<()> {
+    let mut v2 = V2Table::of(command.get("table").node()?)?;
+    v2.options = command.get("writeOptions").options()?.or(v2.options);
+    if v2.table.spark_name() == "NoopTable$"
+        || v2.catalog.is_some_and(|catalog| ICEBERG_STAGING.contains(&catalog.class()))
+    {
+        return Ok(());
+    }
+    let query = command.get("query").node()?;
+    if v2.is_kafka() {
+        let write = statement.write_of(
+            query,
+            super::save::kafka_sink(),
+            Operation::Append,
+            api_of(command),
+        )?;
+        super::save::to_topic(statement, write, v2.options.get("topic"), &v2.options);
+        return Ok(());
+    }
+    let target = statement.datasets.v2_table(&v2)?;
+    if target.locations().next().is_none() {
+        statement
+            .refuse_class(v2.table, "this destination has neither a name in a catalog nor a path");
+        return Ok(());
+    }
+    if statement.is_settled(&target) {
+        return Ok(());
+    }
+    let is_delta = target.has_format("delta");
+    statement.scope =
+        is_delta.then(|| Scope::of_write(command, &target, vec![DELTA_REPLACES_ROWS.to_owned()]));
+    let mut write = statement.write_of(query, target, Operation::Append, api_of(command))?;
+    let given = write.clone();
+    if !command.get("isByName").flag().unwrap_or(true) {
+        write.renamed = statement.renamings(command, query)?;
+    }
+    statement.fit_into_v2_table(&mut write, v2.table, &v2.options)?;
+    if statement.stage == Stage::Rehearsed {
+        (write.columns, write.rows) = (given.columns.clone(), given.rows.clone());
+        super::evolution::fit_into_rehearsed(statement, &mut write, command.get("table").node()?)?;
+    }
+    write.operation = operation(statement, &write, &v2.options)?;
+    if is_delta
+        && v2.options.is_true("overwriteschema")
+        && matches!(write.operation, Operation::Overwrite(_))
+    {
+        (write.columns, write.rows) = (given.columns, given.rows);
+    }
+    statement.add_write(write);
+    Ok(())
+}

@@ -1,0 +1,377 @@
+//! Finds the dataset behind each of the ways in which Spark refers to one.
+
+use invaract_model::ir::{ColumnId, Dataset, Source};
+use invaract_model::location::{Location, PathName, TableName};
+
+use super::commands::shape::transforms;
+use super::formats;
+use super::session::{SESSION_CATALOG, Session};
+use super::wire::{Node, Options, Result, Unreadable};
+
+/// Iceberg reads a last name that starts so as a view of the table before it.
+const ICEBERG_SELECTORS: [&str; 4] = ["branch_", "tag_", "snapshot_id_", "at_timestamp_"];
+
+#[derive(Clone, Copy)]
+pub struct Datasets<'a> {
+    pub base: &'a PathName,
+    pub session: &'a Session,
+}
+
+/// A table of the second data source API, with whichever of its names a plan has at hand.
+#[derive(Clone)]
+pub struct V2Table<'a> {
+    pub table: Node<'a>,
+    pub catalog: Option<Node<'a>>,
+    pub identifier: Option<Node<'a>>,
+    pub options: Options<'a>,
+}
+
+impl<'a> V2Table<'a> {
+    /// Reads a `DataSourceV2Relation`, a `StreamingRelationV2` or a `ResolvedTable`.
+    pub fn of(relation: Node<'a>) -> Result<Self> {
+        let table = relation.get("table").node()?;
+        Ok(Self {
+            table: if table.spark_name() == "RowLevelOperationTable" {
+                table.get("table").node()?
+            } else {
+                table
+            },
+            catalog: relation.get("catalog").optional_node()?,
+            identifier: relation.get("identifier").optional_node()?,
+            options: relation.get_any(["options", "extraOptions"]).options()?,
+        })
+    }
+
+    pub fn unnamed(table: Node<'a>, options: Options<'a>) -> Self {
+        Self { table, catalog: None, identifier: None, options }
+    }
+
+    pub fn is_iceberg(&self) -> bool {
+        super::catalogs::is_iceberg(self.table)
+    }
+
+    pub fn is_kafka(&self) -> bool {
+        self.table.spark_name() == "KafkaSourceProvider$KafkaTable"
+    }
+}
+
+impl Datasets<'_> {
+    pub fn path(&self, text: &str) -> Location {
+        Location::Path(self.base.resolve(text))
+    }
+
+    pub fn files(
+        &self,
+        paths: impl IntoIterator<Item = impl AsRef<str>>,
+        format: String,
+        options: &Options<'_>,
+    ) -> Dataset {
+        let places = paths.into_iter().map(|path| self.path(path.as_ref())).collect();
+        Dataset {
+            table: None,
+            places,
+            csv: formats::csv_options(&format, options),
+            formats: vec![format],
+            ..Dataset::default()
+        }
+    }
+
+    /// What a leaf of a query reads. `columns` are the leaf's own.
+    pub fn source(&self, leaf: Node<'_>, columns: Vec<ColumnId>) -> Result<Source> {
+        let mut dataset = match leaf.spark_name() {
+            "LocalRelation"
+            | "ResolvedInlineTable"
+            | "OneRowRelation"
+            | "Range"
+            | "CommandResult" => {
+                return Ok(Source::Local);
+            }
+            "StreamingRelationV2"
+                if matches!(leaf.get("sourceName").text()?, "rate" | "rate-micro-batch") =>
+            {
+                return Ok(Source::Local);
+            }
+            "LogicalRDD" | "ExternalRDD" => {
+                return Ok(rdd(&leaf.get("rdd").node()?.get("ancestry").texts()?, columns));
+            }
+            "LogicalRelation" => self.v1_relation(leaf)?,
+            "HiveTableRelation" => self.catalog_table(leaf.get("tableMeta").node()?)?,
+            "DataSourceV2Relation" | "StreamingRelationV2" => self.v2_table(&V2Table::of(leaf)?)?,
+            "StreamingRelation" => self.v1_stream(leaf.get("dataSource").node()?)?,
+            _ => return Ok(Source::Unknown(leaf.simple_name().to_owned())),
+        };
+        if dataset.locations().next().is_none() {
+            return Ok(Source::Unknown(format!(
+                "a {} source with no path or name",
+                dataset.formats.join("/")
+            )));
+        }
+        match partition_columns(leaf) {
+            Ok(columns) => dataset.partitioned_by = columns,
+            Err(_) => dataset.unstated.partitioning = true,
+        }
+        Ok(Source::Dataset(dataset.into()))
+    }
+
+    /// Reads a `LogicalRelation`.
+    pub fn v1_relation(&self, leaf: Node<'_>) -> Result<Dataset> {
+        let relation = leaf.get("relation").node()?;
+        let table = leaf.get("catalogTable").optional_node()?;
+        let table = table.map(|table| self.catalog_table(table)).transpose()?;
+        let mut dataset = if let Some(index) = relation
+            .get("location")
+            .as_node()
+            .filter(|_| relation.get("fileFormat").present().is_some())
+        {
+            let is_delta = index.class().starts_with("org.apache.spark.sql.delta.");
+            let format = if is_delta {
+                "delta".to_owned()
+            } else {
+                formats::of_source(relation.get("fileFormat").node()?)
+            };
+            let roots = match table.as_ref().is_some_and(|table| !table.places.is_empty()) {
+                true => Vec::new(),
+                false => without_markers(index.get("rootPaths").texts()?),
+            };
+            self.files(roots, format, &relation.get("options").options()?)
+        } else if relation.spark_name() == "JDBCRelation" {
+            jdbc(&relation.get("jdbcOptions").node()?.get("parameters").options()?)
+        } else if relation.spark_name() == "KafkaRelation" {
+            kafka_source(&relation.get("sourceOptions").options()?)
+        } else {
+            Dataset { formats: vec![formats::of_provider(relation.class())], ..Dataset::default() }
+        };
+        if let Some(table) = table {
+            dataset = as_registered(dataset, table);
+        }
+        Ok(dataset)
+    }
+
+    fn v1_stream(&self, source: Node<'_>) -> Result<Dataset> {
+        let options = source.get("options").options()?;
+        let dataset = match formats::of_provider(source.get("className").text()?) {
+            format if format == "kafka" => kafka_source(&options),
+            format => self.files(
+                options
+                    .get("path")
+                    .map(str::to_owned)
+                    .into_iter()
+                    .chain(source.get("paths").texts()?),
+                format,
+                &options,
+            ),
+        };
+        source
+            .get("catalogTable")
+            .optional_node()?
+            .map_or(Ok(dataset.clone()), |table| self.registered(dataset, table))
+    }
+
+    /// `dataset` as the metastore's `table`. The options of the read or the write outrank the table's.
+    pub fn registered(&self, dataset: Dataset, table: Node<'_>) -> Result<Dataset> {
+        Ok(as_registered(dataset, self.catalog_table(table)?))
+    }
+
+    /// Reads a `CatalogTable`. One that is yet to be created may have no place.
+    pub fn catalog_table(&self, table: Node<'_>) -> Result<Dataset> {
+        let kind = table.get("tableType").as_node().and_then(|kind| kind.get("name").as_text());
+        if kind == Some("VIEW") {
+            return Ok(Dataset::view(self.metastore_name(table.get("identifier").node()?)?));
+        }
+        let storage = table.get("storage").node()?;
+        let options = storage.get("properties").options()?;
+        let format = formats::of_provider(table.get("provider").optional_text()?.unwrap_or("hive"));
+        let mut dataset = match format.as_str() {
+            "jdbc" => jdbc(&options),
+            _ => self.files(storage.get("locationUri").optional_text()?, format.clone(), &options),
+        };
+        if format == "hive" {
+            dataset.formats = formats::of_hive_storage(storage)?;
+        }
+        dataset.table = Some(self.metastore_name(table.get("identifier").node()?)?)
+            .filter(|name| !names_a_path(name));
+        Ok(dataset)
+    }
+
+    /// Reads a `TableIdentifier`.
+    pub fn metastore_name(&self, identifier: Node<'_>) -> Result<TableName> {
+        Ok(TableName {
+            catalog: identifier
+                .get("catalog")
+                .optional_text()?
+                .unwrap_or(SESSION_CATALOG)
+                .to_owned(),
+            namespace: vec![
+                identifier
+                    .get("database")
+                    .optional_text()?
+                    .unwrap_or(self.session.database())
+                    .to_owned(),
+            ],
+            name: identifier.get("table").text()?.to_owned(),
+        })
+    }
+
+    pub fn v2_table(&self, v2: &V2Table<'_>) -> Result<Dataset> {
+        let table = v2.table;
+        if let Some(record) = table.get("v1Table").optional_node()? {
+            return self.catalog_table(record);
+        }
+        let mut dataset = if let Some(options) = table.get("jdbcOptions").optional_node()? {
+            jdbc(&options.get("parameters").options()?)
+        } else if v2.is_kafka() {
+            kafka_source(&v2.options)
+        } else if let Ok(format) = table.get("formatName").text() {
+            self.files(table.get("paths").texts()?, formats::of_provider(format), &v2.options)
+        } else if table.spark_name() == "DeltaTableV2" && table.get("properties").options().is_err()
+        {
+            // With a broken log it has no properties to give, but it still knows its folder.
+            self.files([table.get("path").text()?], "delta".to_owned(), &v2.options)
+        } else {
+            let properties = table.get("properties").options()?;
+            let python = table.get("shortName").as_text();
+            let format = formats::of_provider(
+                properties.get("provider").or(python).unwrap_or(table.class()),
+            );
+            let path = properties.get("location").or(v2.options.get("path")).map(str::to_owned);
+            self.files(
+                path.into_iter().chain(formats::list_option(&v2.options, "paths")),
+                format,
+                &v2.options,
+            )
+        };
+        let named = v2
+            .catalog
+            .zip(v2.identifier)
+            .map(|(catalog, identifier)| v2_name(catalog, identifier))
+            .transpose()?;
+        dataset.table = named.filter(|name| !names_a_path(name));
+        if v2.is_iceberg() {
+            name_iceberg_table(&mut dataset, table.get("name").text()?)?;
+        }
+        Ok(dataset)
+    }
+}
+
+/// A stream of files that are no table has none yet, as Spark looks for them with each batch.
+fn partition_columns(leaf: Node<'_>) -> Result<Vec<String>> {
+    let of_record = |table: Node<'_>| table.get("partitionColumnNames").texts();
+    match leaf.spark_name() {
+        "LogicalRelation" => {
+            let schema = leaf.get("relation").node()?.get("partitionSchema").optional_node()?;
+            let fields = schema.map(|it| it.get("fields").nodes()).transpose()?;
+            fields.into_iter().flatten().map(|it| Ok(it.get("name").text()?.to_owned())).collect()
+        }
+        "HiveTableRelation" => of_record(leaf.get("tableMeta").node()?),
+        "StreamingRelation" => {
+            let source = leaf.get("dataSource").node()?;
+            let table = source.get("catalogTable").optional_node()?;
+            table.map_or_else(|| source.get("partitionColumns").texts(), of_record)
+        }
+        _ => {
+            let keys = transforms(V2Table::of(leaf)?.table.get("partitioning"))?;
+            Ok(keys.into_iter().map(|key| key.column).collect())
+        }
+    }
+}
+
+fn as_registered(dataset: Dataset, known: Dataset) -> Dataset {
+    let places = if known.places.is_empty() { dataset.places } else { known.places };
+    Dataset { places, csv: dataset.csv, ..known }
+}
+
+pub fn v2_name(catalog: Node<'_>, identifier: Node<'_>) -> Result<TableName> {
+    Ok(TableName {
+        catalog: catalog.get("name").text()?.to_owned(),
+        namespace: identifier.get("namespace").texts()?,
+        name: identifier.get("name").text()?.to_owned(),
+    })
+}
+
+/// Delta and Iceberg let a path stand where a name does.
+pub fn names_a_path(name: &TableName) -> bool {
+    name.namespace.iter().chain([&name.name]).any(|part| part.contains('/'))
+}
+
+/// A branch is its table. A metadata table such as `t.snapshots` is not, though it claims its folder.
+fn name_iceberg_table(dataset: &mut Dataset, own_name: &str) -> Result<()> {
+    const METADATA_TABLES: [&str; 16] = [
+        "entries",
+        "files",
+        "data_files",
+        "delete_files",
+        "history",
+        "metadata_log_entries",
+        "snapshots",
+        "refs",
+        "manifests",
+        "partitions",
+        "all_data_files",
+        "all_delete_files",
+        "all_files",
+        "all_manifests",
+        "all_entries",
+        "position_deletes",
+    ];
+    if dataset.table.is_none() && !own_name.contains('/') {
+        let mut parts: Vec<String> = own_name.split('.').map(str::to_owned).collect();
+        let name = parts.pop().unwrap_or_default();
+        dataset.table = parts.split_first().map(|(catalog, namespace)| TableName {
+            catalog: catalog.clone(),
+            namespace: namespace.to_vec(),
+            name,
+        });
+    }
+    let Some(table) = &mut dataset.table else { return Ok(()) };
+    if ICEBERG_SELECTORS.iter().any(|prefix| table.name.starts_with(prefix))
+        && !own_name.ends_with(&format!(".{}", table.name))
+    {
+        table.name = table
+            .namespace
+            .pop()
+            .ok_or_else(|| Unreadable(format!("the branch {} has no table", table.name)))?;
+    } else if METADATA_TABLES.contains(&table.name.as_str()) {
+        let own_folder = |place: &Location| {
+            place
+                .as_path()
+                .and_then(|path| path.segments().last())
+                .is_some_and(|last| last.starts_with(&table.name))
+        };
+        dataset.places.retain(own_folder);
+    }
+    Ok(())
+}
+
+/// A glob also finds files such as `_SUCCESS`, which Spark does not read.
+fn without_markers(roots: Vec<String>) -> Vec<String> {
+    let is_marker = |name: &str| name.starts_with(['_', '.']) && !name.contains('=');
+    let is_data = |root: &String| !root.rsplit('/').next().is_some_and(is_marker);
+    if roots.iter().any(is_data) { roots.into_iter().filter(is_data).collect() } else { roots }
+}
+
+pub fn jdbc(options: &Options<'_>) -> Dataset {
+    Dataset {
+        places: formats::jdbc_table(options).into_iter().collect(),
+        formats: vec!["jdbc".to_owned()],
+        ..Dataset::default()
+    }
+}
+
+fn kafka_source(options: &Options<'_>) -> Dataset {
+    Dataset {
+        places: formats::kafka_topics_read(options),
+        formats: vec!["kafka".to_owned()],
+        ..Dataset::default()
+    }
+}
+
+/// PySpark's `createDataFrame` makes an RDD of its list, and `foreachBatch` one of each batch.
+fn rdd(ancestry: &[String], columns: Vec<ColumnId>) -> Source {
+    match ancestry {
+        [.., origin] if origin == "org.apache.spark.rdd.ParallelCollectionRDD" => Source::Local,
+        [only] if only == "org.apache.spark.sql.execution.SQLExecutionRDD" => {
+            Source::Batch(columns)
+        }
+        _ => Source::Unknown("an RDD".to_owned()),
+    }
+}

@@ -1,0 +1,282 @@
+//! What each of Spark's expression classes means.
+
+use invaract_model::ir::{Comparison, Expr, ExprId, ExprKind, Literal, Nulls, SubqueryKind};
+use invaract_model::types::DataType;
+
+use super::translator::Translator;
+use super::types::{is_cipher, without_keys};
+use super::wire::{Node, Result, Unreadable};
+
+/// Spark's largest precision. A decimal sum that is capped at it has lost its room to grow.
+pub const WIDEST_DECIMAL: u32 = 38;
+
+impl<'a> Translator<'a> {
+    /// The node's children have been translated.
+    pub(super) fn build_expression(&mut self, node: Node<'a>) -> Result<ExprId> {
+        let children = node.children()?;
+        if let Some(meant) = self.stands_for(node, &children) {
+            return self.expr_of(meant);
+        }
+        let nulls = match node.get("nulls").as_text() {
+            Some("never") => Nulls::Never,
+            Some("fromArguments") => Nulls::FromArguments,
+            _ => Nulls::Possible,
+        };
+        let mut expr = Expr {
+            kind: ExprKind::Checked,
+            args: self.args_of(&children)?,
+            nulls,
+            strict: node.get("nullIntolerant").is_true(),
+            computation: self.computation(node, &children),
+        };
+        if nulls == Nulls::Possible && self.is_total(node, &expr.args) {
+            expr.nulls = Nulls::FromArguments;
+        }
+        let name = node.get_any(["udfName", "prettyName"]).as_text().unwrap_or(node.simple_name());
+        let own_name = node.get("name").as_text();
+        self.plan.has_secrets |= !children.is_empty()
+            && [name, node.simple_name()].into_iter().chain(own_name).any(is_cipher);
+        expr.kind = match node.spark_name() {
+            "Literal" => ExprKind::Literal(self.literal(node)?),
+            // What `nullif` gives. Its argument only lends it a type.
+            "TypedNullLiteral" => {
+                return Ok(self
+                    .plan
+                    .add_expr(Expr::new(ExprKind::Literal(Literal::Null), Vec::new())));
+            }
+            "OuterReference" => ExprKind::OuterColumn(self.attribute(node)?),
+            "Cast" => self.cast(node, &mut expr)?,
+            "AssertNotNull"
+            | "KnownNotNull"
+            | "KnownNullable"
+            | "CheckOverflowInTableInsert"
+            | "CheckOverflowInTableWrite" => ExprKind::Checked,
+            "StaticInvoke" => match node.get("functionName").text()? {
+                "charTypeWriteSideCheck" | "varcharTypeWriteSideCheck" | "readSidePadding" => {
+                    ExprKind::Checked
+                }
+                function => ExprKind::Call(function.to_owned()),
+            },
+            "GetStructField" => {
+                let field = self.types.column(node.get("field").node()?)?;
+                ExprKind::Field { name: field.name.into(), nullable: field.nullable }
+            }
+            "GetArrayStructFields" => self.field_of_each(node, &mut expr)?,
+            "CreateNamedStruct" => {
+                self.named_struct(&mut expr).unwrap_or_else(|| ExprKind::Call(name.to_owned()))
+            }
+            "And" => ExprKind::And,
+            "Or" => ExprKind::Or,
+            "Not" => ExprKind::Not,
+            "IsNull" => ExprKind::IsNull,
+            "IsNotNull" => ExprKind::IsNotNull,
+            "EqualTo" => ExprKind::Compare(Comparison::Equal),
+            "EqualNullSafe" => ExprKind::Compare(Comparison::NullSafeEqual),
+            "LessThan" => ExprKind::Compare(Comparison::Less),
+            "LessThanOrEqual" => ExprKind::Compare(Comparison::LessOrEqual),
+            "GreaterThan" => ExprKind::Compare(Comparison::Greater),
+            "GreaterThanOrEqual" => ExprKind::Compare(Comparison::GreaterOrEqual),
+            "In" => ExprKind::In,
+            "AtLeastNNonNulls" => ExprKind::AtLeastNonNull(node.get("n").number()?),
+            "Coalesce" => ExprKind::Coalesce,
+            "If" | "CaseWhen" => ExprKind::Case,
+            "AggregateExpression" => self.aggregate(node, &children, &mut expr)?,
+            "WindowExpression" => self.window(&children, &mut expr)?,
+            "LambdaFunction" => ExprKind::Lambda,
+            "NamedLambdaVariable" => ExprKind::LambdaVariable {
+                name: node.get("name").text()?.to_owned(),
+                id: node.get("exprId").identity()?,
+            },
+            "InSubquery" => self.in_subquery(&mut expr)?,
+            "Rand"
+            | "Randn"
+            | "RandStr"
+            | "Uniform"
+            | "Uuid"
+            | "Shuffle"
+            | "MonotonicallyIncreasingID" => ExprKind::Random(name.to_owned()),
+            // Whatever its class, a subquery's reads count.
+            class if node.get("plan").present().is_some() => {
+                let kind = match class {
+                    "ScalarSubquery" => SubqueryKind::Scalar,
+                    "Exists" => SubqueryKind::Exists,
+                    _ => SubqueryKind::Rows,
+                };
+                ExprKind::Subquery { kind, query: self.op_of(node.get("plan").node()?)? }
+            }
+            "" => ExprKind::Unknown(node.simple_name().to_owned()),
+            _ => match ["function", "func", "funcWrapper"]
+                .into_iter()
+                .find_map(|field| node.get(field).as_node())
+            {
+                Some(code) => ExprKind::UserFunction {
+                    name: sql_function(code).or(own_name).unwrap_or(name).to_owned(),
+                    identity: code.row,
+                },
+                None => ExprKind::Call(name.to_owned()),
+            },
+        };
+        Ok(self.plan.add_expr(expr))
+    }
+
+    /// The expression that this one is only a name or a wrapper for.
+    fn stands_for(&mut self, node: Node<'a>, children: &[Node<'a>]) -> Option<Node<'a>> {
+        let is_shorthand =
+            !node.spark_name().is_empty() && children.len() == 1 && node.has("replacement");
+        if is_shorthand
+            || matches!(
+                node.spark_name(),
+                "Alias" | "SortOrder" | "With" | "CommonExpressionDef" | "PipeExpression"
+            )
+        {
+            return children.first().copied();
+        }
+        self.definition(node)
+    }
+
+    fn literal(&mut self, node: Node<'a>) -> Result<Literal> {
+        let Some(value) = node.get("value").present() else { return Ok(Literal::Null) };
+        let Some(text) = value.as_text() else {
+            return Ok(value
+                .flag()
+                .map_or(Literal::Withheld { identity: node.row }, Literal::Bool));
+        };
+        Ok(match self.types.of(node.get("dataType"))? {
+            text_type if text_type.is_text() => Literal::Text(text.to_owned()),
+            number
+                if number.scale().is_some()
+                    || matches!(number, DataType::Float | DataType::Double) =>
+            {
+                Literal::Number(text.to_owned())
+            }
+            other => Literal::Temporal { type_name: other.to_string(), units: text.to_owned() },
+        })
+    }
+
+    fn cast(&mut self, node: Node<'a>, expr: &mut Expr) -> Result<ExprKind> {
+        let (from, to) =
+            (self.types.of(node.get("fromType"))?, self.types.of(node.get("dataType"))?);
+        // Spark calls an ANSI cast nullable, although it throws where another would give null.
+        if expr.nulls == Nulls::Possible
+            && evaluation_mode(node) == Some("ANSI")
+            && fails_loudly(&from)
+        {
+            expr.nulls = Nulls::FromArguments;
+        }
+        Ok(ExprKind::Cast { from, to })
+    }
+
+    /// `array.name` is `transform(array, it -> it.name)`.
+    fn field_of_each(&mut self, node: Node<'a>, expr: &mut Expr) -> Result<ExprKind> {
+        let name = self.types.column(node.get("field").node()?)?.name;
+        let mut add = |kind, args| self.plan.add_expr(Expr::new(kind, args));
+        let element = ExprKind::LambdaVariable { name: "it".to_owned(), id: u64::MAX };
+        let element = add(element, Vec::new());
+        let field = add(ExprKind::Field { name: name.into(), nullable: true }, vec![element]);
+        expr.args.push(add(ExprKind::Lambda, vec![field, element]));
+        Ok(ExprKind::Call("transform".to_owned()))
+    }
+
+    /// Spark keeps the names among the arguments.
+    fn named_struct(&self, expr: &mut Expr) -> Option<ExprKind> {
+        let pairs =
+            expr.args.as_chunks::<2>().0.iter().map(|[name, value]| match &self.plan[*name].kind {
+                ExprKind::Literal(Literal::Text(name)) => {
+                    Some((without_keys(name).into_string(), *value))
+                }
+                _ => None,
+            });
+        let (names, values) = pairs.collect::<Option<_>>()?;
+        expr.args = values;
+        Some(ExprKind::Struct(names))
+    }
+
+    fn aggregate(
+        &mut self,
+        node: Node<'a>,
+        children: &[Node<'a>],
+        expr: &mut Expr,
+    ) -> Result<ExprKind> {
+        let (function, filter) = children
+            .split_first()
+            .ok_or_else(|| Unreadable("an aggregate has no function".to_owned()))?;
+        expr.args = self.args_of(&[function.children()?.as_slice(), filter].concat())?;
+        // A sum has ten digits more than its values, and an average six more than it shows.
+        let mut cannot_overflow = |hidden_digits| match (
+            evaluation_mode(*function),
+            self.types.of(function.get("resultType")),
+        ) {
+            (Some("TRY"), _) | (_, Err(_)) => false,
+            (Some("LEGACY"), Ok(DataType::Decimal { precision, .. })) => {
+                precision.saturating_add(hidden_digits) < WIDEST_DECIMAL
+            }
+            (mode, Ok(_)) => mode.is_some(),
+        };
+        let total = match function.spark_name() {
+            "Min" | "Max" | "First" | "Last" | "AnyValue" => true,
+            "Sum" => cannot_overflow(0),
+            "Average" => cannot_overflow(6),
+            _ => false,
+        };
+        let name = function.get("prettyName").text().unwrap_or(function.simple_name()).to_owned();
+        Ok(ExprKind::Aggregate {
+            name,
+            distinct: node.get("isDistinct").flag()?,
+            total: total && filter.is_empty(),
+            filtered: !filter.is_empty(),
+        })
+    }
+
+    fn window(&self, children: &[Node<'a>], expr: &mut Expr) -> Result<ExprKind> {
+        let [function, spec] = children else {
+            return Err(Unreadable("a window has no function".to_owned()));
+        };
+        let mut keys = spec.children()?;
+        let bounds = keys.pop().map(Node::children).transpose()?.unwrap_or_default();
+        expr.args = self.args_of(&[&[*function], keys.as_slice()].concat())?;
+        let frame_holds_row = match bounds.as_slice() {
+            [lower, upper] => {
+                is_at_or_before_row(*lower)
+                    && matches!(upper.spark_name(), "CurrentRow$" | "UnboundedFollowing$")
+            }
+            _ => false,
+        };
+        Ok(ExprKind::Window { frame_holds_row })
+    }
+
+    fn in_subquery(&self, expr: &mut Expr) -> Result<ExprKind> {
+        match expr.args.pop().map(|list| &self.plan[list]) {
+            Some(Expr { kind: ExprKind::Subquery { query, .. }, args: outer, .. }) => {
+                let kind = SubqueryKind::In(expr.args.len());
+                expr.args.extend_from_slice(outer);
+                Ok(ExprKind::Subquery { kind, query: *query })
+            }
+            _ => Err(Unreadable("IN has no subquery".to_owned())),
+        }
+    }
+}
+
+/// The name of a function that is defined in SQL.
+fn sql_function(code: Node<'_>) -> Option<&str> {
+    code.get("name").as_node()?.get("funcName").as_text()
+}
+
+/// Whether a checked cast from this type throws on a bad value. NaN and a variant's null become null.
+pub fn fails_loudly(from: &DataType) -> bool {
+    !matches!(from, DataType::Float | DataType::Double | DataType::Variant | DataType::Unknown(_))
+}
+
+/// `LEGACY`, `ANSI` or `TRY`.
+pub fn evaluation_mode(node: Node<'_>) -> Option<&str> {
+    node.get("evalContext").as_node().unwrap_or(node).get("evalMode").as_text()
+}
+
+fn is_at_or_before_row(bound: Node<'_>) -> bool {
+    let offset = |literal: Node<'_>| literal.get("value").number::<i64>().ok();
+    match (bound.spark_name(), bound.children().as_deref()) {
+        ("UnboundedPreceding$" | "CurrentRow$", _) => true,
+        ("Literal", _) => offset(bound).is_some_and(|rows| rows <= 0),
+        ("UnaryMinus", Ok([rows])) => offset(*rows).is_some_and(|rows| rows >= 0),
+        _ => false,
+    }
+}

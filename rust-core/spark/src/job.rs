@@ -1,0 +1,27 @@
+//! What the translation has to know of the application beyond the plan.
+
+use invaract_model::catalogs::Catalogs;
+use invaract_model::ir::Dataset;
+use invaract_model::location::PathName;
+
+#[derive(Debug, Clone, Copy)]
+pub struct JobSettings {
+    /// Only then does the shim keep Spark from acting before the check.
+    pub enforces: bool,
+    pub dry_run: bool,
+    pub checks_rows: bool,
+    pub may_fail_at_exit: bool,
+}
+
+/// None of these changes anything, so a plan can be translated any number of times.
+pub trait Job {
+    fn settings(&self) -> JobSettings;
+    /// The folder against which Spark resolves a relative path.
+    fn base(&self) -> &PathName;
+    /// Whether the files in `folder` are those of a dropped table, which the job no longer sees.
+    fn are_dropped_files_in(&self, folder: &PathName) -> bool;
+    /// Whether the application created or emptied `target`, and has not written to it since.
+    fn is_empty(&self, target: &Dataset, catalogs: &dyn Catalogs) -> bool;
+    /// Whether `target` is a declared output, or scratch.
+    fn has_room_for(&self, target: &Dataset, catalogs: &dyn Catalogs) -> bool;
+}

@@ -1,0 +1,213 @@
+//! What the core asks the shim when a plan does not say enough.
+//!
+//! A question with no reply yet is noted and reads as "no such thing". The verdict of that round is
+//! thrown away, and the shim sends the request again with the replies.
+
+use std::cell::{OnceCell, RefCell};
+
+use invaract_model::location::TableName;
+use serde::{Deserialize, Serialize};
+
+use super::session::SESSION_CATALOG;
+use super::wire::{Field, Node, Result, Table, Unreadable};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "camelCase")]
+pub enum Question {
+    /// The metastore's record of a table, which costs less than loading it.
+    MetastoreTable {
+        database: String,
+        name: String,
+    },
+    /// Where the metastore would put a managed table.
+    DefaultPath {
+        database: String,
+        name: String,
+    },
+    DatabasePath {
+        database: String,
+    },
+    CatalogTable {
+        catalog: String,
+        namespace: Vec<String>,
+        name: String,
+    },
+    /// The class by which an Iceberg table commits.
+    IcebergOperations {
+        table: TableName,
+    },
+    /// The record of the table that this thread's `saveAsTable` has just dropped, if it is this one.
+    DroppedTable {
+        table: TableName,
+    },
+    NamespaceContents {
+        catalog: String,
+        namespace: Vec<String>,
+    },
+    Catalog {
+        catalog: String,
+    },
+    /// The analysed plan of a read of a view, unless the view is missing or broken.
+    ViewQuery {
+        catalog: String,
+        namespace: Vec<String>,
+        name: String,
+    },
+    /// Whether this is the name of a temporary view.
+    TemporaryView {
+        parts: Vec<String>,
+    },
+    /// A setting of Spark's, or else of Hadoop's.
+    Setting {
+        key: String,
+    },
+    /// Whether a method is on the stack, or any method of a class.
+    CalledFrom {
+        frame: String,
+    },
+    /// What running the query in this row would read: paths of files, and leaves that list none.
+    Scans {
+        row: usize,
+    },
+    /// Whether the leaf in this row holds one local value, with this text in it.
+    OnlyValueHas {
+        row: usize,
+        text: String,
+    },
+    /// Whether the first data file in a folder has this text near its start.
+    FirstFileHas {
+        path: String,
+        text: String,
+    },
+    /// Whether a folder exists and has an entry.
+    HoldsData {
+        path: String,
+    },
+}
+
+/// Its reply is in the plan's table, at the same position.
+#[derive(Debug, Deserialize)]
+pub struct Fact {
+    question: Question,
+    /// The class of the exception that came in place of a reply.
+    failure: Option<String>,
+}
+
+pub struct Oracle<'a> {
+    table: &'a Table<'a>,
+    facts: &'a [Fact],
+    unanswered: RefCell<Vec<Question>>,
+    /// The first reply that made no sense to a caller that cannot return an error.
+    unreadable: OnceCell<String>,
+}
+
+impl<'a> Oracle<'a> {
+    pub fn new(table: &'a Table<'a>, facts: &'a [Fact]) -> Self {
+        Self { table, facts, unanswered: RefCell::default(), unreadable: OnceCell::new() }
+    }
+
+    pub fn ask(&self, question: Question) -> Option<Field<'a>> {
+        if let Some(position) = self.facts.iter().position(|fact| fact.question == question) {
+            return self.table.reply(position);
+        }
+        let mut unanswered = self.unanswered.borrow_mut();
+        if !unanswered.contains(&question) {
+            unanswered.push(question);
+        }
+        None
+    }
+
+    pub fn is_true(&self, question: Question) -> Result<bool> {
+        self.ask(question).map_or(Ok(false), Field::flag)
+    }
+
+    pub fn setting(&self, key: String) -> Option<&'a str> {
+        self.ask(Question::Setting { key })?.as_text()
+    }
+
+    pub fn catalog(&self, catalog: &str) -> Option<Node<'a>> {
+        self.ask(Question::Catalog { catalog: catalog.to_owned() })?.as_node()
+    }
+
+    pub fn metastore_table(&self, table: &TableName) -> Result<Option<Node<'a>>> {
+        let Some(database) = metastore_database(table) else { return Ok(None) };
+        self.ask(Question::MetastoreTable { database, name: table.name.clone() })
+            .map(Field::node)
+            .transpose()
+    }
+
+    pub fn default_path(&self, table: &TableName) -> Option<&'a str> {
+        self.ask(Question::DefaultPath {
+            database: metastore_database(table)?,
+            name: table.name.clone(),
+        })?
+        .as_text()
+    }
+
+    pub fn catalog_table(&self, table: &TableName) -> Result<Option<Node<'a>>> {
+        let TableName { catalog, namespace, name } = table.clone();
+        self.ask(Question::CatalogTable { catalog, namespace, name }).map(Field::node).transpose()
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        !self.unanswered.borrow().is_empty()
+    }
+
+    pub fn take_unanswered(&self) -> Vec<Question> {
+        self.unanswered.take()
+    }
+
+    /// Makes this a [`Self::failure`].
+    pub fn cannot_read(&self, table: &TableName, Unreadable(cause): Unreadable) {
+        self.unreadable.get_or_init(|| {
+            format!(
+                "the folder of {} cannot be told, as {cause}",
+                title(&table.catalog, &table.name)
+            )
+        });
+    }
+
+    /// A question that got no usable answer, with the cause. No verdict that rests on it may pass.
+    pub fn failure(&self) -> Option<String> {
+        let thrown = self.facts.iter().find_map(|fact| {
+            let about = match &fact.question {
+                Question::MetastoreTable { database, name }
+                | Question::DefaultPath { database, name } => {
+                    format!("the table {database}.{name}")
+                }
+                Question::CatalogTable { catalog, name, .. }
+                | Question::ViewQuery { catalog, name, .. } => title(catalog, name),
+                Question::IcebergOperations { table } | Question::DroppedTable { table } => {
+                    title(&table.catalog, &table.name)
+                }
+                Question::DatabasePath { database } => format!("the database {database}"),
+                Question::NamespaceContents { catalog, .. } | Question::Catalog { catalog } => {
+                    format!("the catalog {catalog}")
+                }
+                Question::Setting { key } | Question::CalledFrom { frame: key } => key.clone(),
+                Question::TemporaryView { parts } => {
+                    format!("the view {}", invaract_model::location::redact(&parts.join(".")))
+                }
+                Question::Scans { .. } | Question::OnlyValueHas { .. } => {
+                    "what the query reads".to_owned()
+                }
+                Question::HoldsData { path } | Question::FirstFileHas { path, .. } => {
+                    invaract_model::location::redact(path)
+                }
+            };
+            Some(format!("looking up {about} failed with {}", fact.failure.as_ref()?))
+        });
+        thrown.or_else(|| self.unreadable.get().cloned())
+    }
+}
+
+fn title(catalog: &str, table: &str) -> String {
+    format!("the table {} in {catalog}", invaract_model::location::redact(table))
+}
+
+fn metastore_database(table: &TableName) -> Option<String> {
+    match table.namespace.as_slice() {
+        [database] if table.catalog == SESSION_CATALOG => Some(database.clone()),
+        _ => None,
+    }
+}

@@ -1,0 +1,184 @@
+//! When the rows of each kind of write can be checked at no risk to its target.
+
+use std::collections::HashMap;
+
+use invaract_model::ir::{
+    Action, Api, ExprId, ExprKind, Extent, OpId, OpKind, Operation, Plan, RowCheckWay, Write,
+};
+use serde::{Deserialize, Serialize};
+
+use super::marks::mark_of;
+use super::statement::Statement;
+use super::wire::Node;
+
+/// With any version but the first, each task's files stay although the job fails.
+pub const COMMITTER: &str = "mapreduce.fileoutputcommitter.algorithm.version";
+
+const FILE_FORMATS: [&str; 8] = ["parquet", "orc", "csv", "json", "text", "avro", "xml", "hive"];
+
+/// Aggregates whose result depends on the order in which rows happen to arrive.
+const ORDER_BOUND: [&str; 5] = ["first", "first_value", "last", "last_value", "any_value"];
+
+/// What the shim says of its session.
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Means {
+    /// Whether it has the rule that adds a check to a plan.
+    can_place: bool,
+    committer: Option<String>,
+}
+
+/// The rows that one clause of an UPDATE or a MERGE stores. Numbers are rows of the shim's table.
+#[derive(Debug, Clone, Serialize)]
+pub struct ClauseRows {
+    pub from: usize,
+    pub join: Option<ClauseJoin>,
+    /// The conditions of earlier clauses, of which none is true.
+    pub unless: Vec<usize>,
+    pub when: Option<usize>,
+    pub values: Vec<usize>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct ClauseJoin {
+    /// `inner` or `leftanti`.
+    pub kind: &'static str,
+    pub with: usize,
+    pub on: usize,
+}
+
+/// By a write's query, one for each of its `rows`.
+pub type Clauses = HashMap<OpId, Vec<ClauseRows>>;
+
+impl<'a> Statement<'a> {
+    /// Chooses the way for the writes that `command` has added since there were `before` actions.
+    pub(super) fn choose_row_checks(&mut self, command: Node<'a>, before: usize, is_alone: bool) {
+        if !self.job.settings().checks_rows {
+            return;
+        }
+        for action in self.actions.iter_mut().skip(before) {
+            let Action::Write(write) = action else { continue };
+            let in_reach = match write.operation {
+                Operation::Change(_) => self.clauses.contains_key(&write.query),
+                _ if write.target.is_view() => false,
+                _ => write.api != Api::Stream && mark_of(command).is_some(),
+            };
+            // The first insert of several has committed by the time that the second fails.
+            let left = match is_alone && self.means.can_place {
+                true => after_failure(command, write, self.means),
+                false => Left::Damage,
+            };
+            let varies = || unrepeatable(&self.translator.plan, command, write);
+            write.row_checks = match left {
+                _ if !in_reach => RowCheckWay::None,
+                _ if matches!(write.operation, Operation::Rename { .. }) => RowCheckWay::Beforehand,
+                Left::Nothing => RowCheckWay::SamePass,
+                Left::Folder => varies().map_or(RowCheckWay::Beforehand, |_| RowCheckWay::SamePass),
+                Left::Damage => varies().map_or(RowCheckWay::Beforehand, RowCheckWay::Unrepeatable),
+            };
+            if matches!(left, Left::Folder) && write.row_checks == RowCheckWay::SamePass {
+                let by_name = || self.catalogs.oracle.default_path(write.target.table.as_ref()?);
+                self.holding.new_folder = named_folder(command).or_else(by_name).map(str::to_owned);
+            }
+        }
+    }
+}
+
+/// The folder that a command names, as its file system spells it.
+fn named_folder(command: Node<'_>) -> Option<&str> {
+    let of_table = || {
+        let storage = command.get_any(["table", "tableDesc"]).as_node()?.get("storage");
+        storage.as_node()?.get("locationUri").as_text()
+    };
+    (command.get("outputPath").as_text())
+        .or_else(|| command.get("options").options().ok()?.get("path"))
+        .or_else(|| command.get("tableSpec").as_node()?.get("location").as_text())
+        .or_else(of_table)
+}
+
+/// What a job that fails in the middle of a write leaves behind.
+enum Left {
+    /// Nothing that a reader or the next run would notice.
+    Nothing,
+    /// No rows, but a folder on which the corrected job could fail.
+    Folder,
+    Damage,
+}
+
+fn after_failure(command: Node<'_>, write: &Write, means: &Means) -> Left {
+    let class = command.spark_name();
+    let is_any = |formats: &[&str]| formats.iter().any(|it| write.target.has_format(it));
+    let creates = class.ends_with("AsSelectCommand") || class == "SaveAsV1TableCommand";
+    let is_insert = matches!(class, "InsertIntoHadoopFsRelationCommand" | "InsertIntoHiveTable");
+    let has_log = is_any(&["delta", "iceberg"]) && !creates && !is_insert;
+    let of_files = is_any(&FILE_FORMATS) && (is_insert || creates);
+    let commits_once = || {
+        let options = ["options", "table.storage.properties", "tableDesc.storage.properties"];
+        let option = |path: &&'static str| {
+            let mut names = path.split('.');
+            let first = command.get(names.next()?);
+            let field = names.try_fold(first, |field, name| Some(field.as_node()?.get(name)))?;
+            field.options().ok()?.get(COMMITTER)
+        };
+        let mut versions = options.iter().filter_map(option).chain(means.committer.as_deref());
+        versions.all(|version| version.trim() == "1")
+    };
+    match write.operation {
+        _ if class == "ReplaceTableAsSelect" && !matches!(write.operation, Operation::Create) => {
+            Left::Damage
+        }
+        Operation::Append | Operation::Overwrite(_) if has_log => Left::Nothing,
+        Operation::Create | Operation::FailIfExists if has_log => Left::Folder,
+        Operation::Overwrite(Extent::WrittenPartitions) if of_files => Left::Nothing,
+        Operation::Append if of_files && commits_once() => Left::Nothing,
+        Operation::Create | Operation::FailIfExists if of_files && commits_once() => Left::Folder,
+        _ => Left::Damage,
+    }
+}
+
+/// Why a second run of the plan could give other rows, as far as the plan shows.
+fn unrepeatable(plan: &Plan, command: Node<'_>, write: &Write) -> Option<String> {
+    let operators = plan.operators_in([write.query]);
+    let picks = |op: &OpId| {
+        let OpKind::Rearrange { name, keys } = &plan[*op].kind else { return None };
+        match name.as_str() {
+            "Sample" => Some("it takes a sample"),
+            "Deduplicate" if keys.len() < plan[*op].output.len() => {
+                Some("it keeps any one of the rows that share a key")
+            }
+            "GlobalLimit" | "Offset" | "Tail" if !is_sorted(plan, *op) => {
+                Some("it limits rows that are not sorted")
+            }
+            _ => None,
+        }
+    };
+    let calls = |expr: ExprId| match &plan[expr].kind {
+        ExprKind::Random(name) => Some(format!("it calls {name}")),
+        ExprKind::Aggregate { name, .. } if ORDER_BOUND.contains(&name.as_str()) => {
+            Some(format!("it calls {name}"))
+        }
+        _ => None,
+    };
+    // In a window, such an aggregate has an order.
+    let unordered = operators.iter().filter(|op| !matches!(plan[**op].kind, OpKind::Window(_)));
+    let expressions = plan.expressions_in(unordered.flat_map(|op| plan[*op].kind.expressions()));
+    let by_spark = !command.get("deterministic").flag().unwrap_or(false);
+    expressions
+        .into_iter()
+        .find_map(calls)
+        .or_else(|| operators.iter().find_map(picks).map(str::to_owned))
+        .or_else(|| by_spark.then(|| "Spark marks one of its functions as such".to_owned()))
+}
+
+fn is_sorted(plan: &Plan, mut op: OpId) -> bool {
+    while let Some(input) = plan[op].inputs.first() {
+        op = *input;
+        match &plan[op].kind {
+            OpKind::Rearrange { name, .. } if name == "Sort" => return true,
+            OpKind::Rearrange { name, .. } if name.ends_with("Limit") || name == "Offset" => {}
+            OpKind::Project(_) | OpKind::Filter(_) | OpKind::Named { .. } => {}
+            _ => break,
+        }
+    }
+    false
+}

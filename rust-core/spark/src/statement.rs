@@ -1,0 +1,201 @@
+//! Reads the commands in one plan, and gathers what they do.
+
+use std::cell::Cell;
+use std::collections::HashSet;
+
+use invaract_model::ir::{Action, Api, Dataset, Unverifiable, Write};
+use invaract_model::types::NameCase;
+use serde::{Deserialize, Serialize};
+
+use super::catalogs::SparkCatalogs;
+use super::commands::{
+    Treatment, {self},
+};
+use super::datasets::Datasets;
+use super::holding::Holding;
+use super::job::Job;
+use super::marks::{Marks, mark_of};
+use super::row_checks::{Clauses, Means};
+use super::scope::{Scope, Token};
+use super::translator::Translator;
+use super::wire::{Kind, Node, Result, Table, Unreadable};
+
+/// Something that Spark did before the gate saw the plan, for the shim to take back on a refusal.
+#[derive(Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Undo {
+    RemoveEmptyFolder {
+        path: String,
+    },
+    DropTable {
+        catalog: String,
+        namespace: Vec<String>,
+        name: String,
+        unless_data_in: Option<String>,
+    },
+    /// Removes the log of a Delta table that has never had a row.
+    RemoveEmptyDeltaLog {
+        path: String,
+    },
+}
+
+/// How far Spark has got with the plan that the shim shows.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Stage {
+    /// Not yet analysed, as analysis would already take effect.
+    Parsed,
+    /// The same, but the shim shows a copy that it analysed against the columns that the table will have.
+    Rehearsed,
+    #[default]
+    Analysed,
+    /// It is the query of a checkpoint that the job has just made.
+    Checkpointed,
+}
+
+pub struct Statement<'a> {
+    pub job: &'a dyn Job,
+    pub translator: Translator<'a>,
+    pub catalogs: SparkCatalogs<'a>,
+    pub datasets: Datasets<'a>,
+    pub case: NameCase,
+    pub tokens: Vec<Token>,
+    pub stage: Stage,
+    pub actions: Vec<Action>,
+    pub scope: Option<Scope>,
+    pub undo: Vec<Undo>,
+    pub holding: Holding,
+    /// Spark will show this plan again before it runs, so a pass is not yet on record.
+    pub provisional: bool,
+    /// Spark has already deleted what it replaces, so a refusal would only lose more.
+    pub is_too_late: bool,
+    pub marks: Marks,
+    pub means: &'a Means,
+    pub clauses: Clauses,
+    /// The mark of the running command whose verdict the command that is being read shares.
+    covered_by: Cell<Option<String>>,
+}
+
+impl<'a> Statement<'a> {
+    pub fn new(
+        job: &'a dyn Job,
+        table: &'a Table<'a>,
+        catalogs: SparkCatalogs<'a>,
+        tokens: Vec<Token>,
+        stage: Stage,
+        means: &'a Means,
+    ) -> Self {
+        let datasets = catalogs.datasets;
+        Self {
+            job,
+            translator: Translator::new(table, datasets),
+            catalogs,
+            datasets,
+            case: datasets.session.case(),
+            tokens,
+            stage,
+            actions: Vec::new(),
+            scope: None,
+            undo: Vec::new(),
+            holding: Holding::default(),
+            provisional: stage == Stage::Rehearsed,
+            is_too_late: false,
+            marks: Marks::default(),
+            means,
+            clauses: Clauses::new(),
+            covered_by: Cell::default(),
+        }
+    }
+
+    /// The root need not be a command: a multi-insert is a union of them.
+    pub fn read(&mut self, root: Node<'a>) -> Result<()> {
+        if self.stage == Stage::Checkpointed {
+            return self.add_checkpoint(root);
+        }
+        if self.stage == Stage::Parsed && commands::evolution::is_evolving_insert(root) {
+            commands::evolution::refuse_unrehearsed(self);
+            return Ok(());
+        }
+        let (mut pending, mut seen, mut commands) = (vec![root], HashSet::new(), 0);
+        while let Some(node) = pending.pop() {
+            if !seen.insert(node.row) {
+                continue;
+            }
+            match commands::find(node.class()).map(|entry| (entry.treatment, entry.note)) {
+                Some((Treatment::Judged(reader), _)) => {
+                    let before = self.actions.len();
+                    reader.0(self, node)?;
+                    self.find_own_source(node, before)?;
+                    self.hold_deletion(before);
+                    self.choose_row_checks(node, before, node.row == root.row);
+                    let writes = self.actions.iter().filter_map(Action::as_write).count();
+                    self.marks.writes.resize(writes, mark_of(node));
+                    self.marks.raised.extend(self.covered_by.take().zip(mark_of(node)));
+                }
+                Some((Treatment::Safe(_), _)) if node.spark_name() == "ExplainCommand" => {
+                    self.scope = Some(Scope::of_explain())
+                }
+                Some((Treatment::Safe(_), _)) => {}
+                Some((Treatment::Refused, reason)) => self.refuse_class(node, reason),
+                None if node.kind() == Kind::Command => self.refuse_class(
+                    node,
+                    "it is neither a write that Invaract knows nor on its list of safe commands",
+                ),
+                None => {
+                    pending.extend(node.children()?.into_iter().rev());
+                    continue;
+                }
+            }
+            commands += 1;
+        }
+        if commands == 0 {
+            return Err(Unreadable(format!(
+                "{} holds no command that Invaract knows",
+                root.class()
+            )));
+        }
+        Ok(())
+    }
+
+    /// Whether there is nothing more to do about a write to `target`: a running command has had the
+    /// verdict for it, or a question has to be answered first.
+    pub fn is_settled(&self, target: &Dataset) -> bool {
+        let covering = self.tokens.iter().rfind(|token| token.covers(target));
+        if let Some(Token::Passed { mark, .. }) = covering {
+            self.covered_by.set(mark.clone());
+        }
+        self.catalogs.oracle.is_waiting() || covering.is_some()
+    }
+
+    pub fn add_write(&mut self, mut write: Write) {
+        commands::later_runs::of_pipeline(self, &mut write);
+        self.actions.push(Action::Write(Box::new(write)));
+    }
+
+    /// Lets the plans that `command` raises for the same target share its verdict.
+    pub fn covers_inner_plans(&mut self, command: Node<'a>, target: &Dataset) {
+        self.scope =
+            Some(Scope::of_write(command, target, vec![format!("{}.run", command.simple_name())]));
+    }
+
+    /// Refuses an object whose class the platform can vouch for.
+    pub fn refuse_class(&mut self, node: Node<'a>, reason: &str) {
+        let names =
+            [node.class(), node.simple_name()].map(|name| name.trim_end_matches('$').to_owned());
+        self.refuse(node.simple_name().trim_end_matches('$'), reason, names.to_vec());
+    }
+
+    pub fn refuse(&mut self, subject: &str, reason: &str, names: Vec<String>) {
+        self.actions.push(Action::Unverifiable(Unverifiable {
+            subject: subject.to_owned(),
+            reason: reason.to_owned(),
+            names,
+            is_too_large: false,
+        }));
+    }
+}
+
+/// Only a plan that was parsed has a place in a text.
+pub fn api_of(command: Node<'_>) -> Api {
+    if command.get("sourceStart").present().is_some() { Api::Sql } else { Api::DataFrame }
+}
