@@ -3,8 +3,6 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
 use crate::location::{
     PathName, TableDefaults, TableName, {self},
 };
@@ -21,12 +19,12 @@ pub trait Catalogs {
 }
 
 /// What the engine's catalogs said during one check.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default)]
 pub struct CatalogAnswers {
-    defaults: TableDefaults,
-    paths: Vec<(TableName, PathName)>,
-    technologies: BTreeMap<String, Vec<String>>,
-    addresses: BTreeMap<String, Vec<String>>,
+    pub(crate) defaults: TableDefaults,
+    pub(crate) paths: Vec<(TableName, PathName)>,
+    pub(crate) technologies: BTreeMap<String, Vec<String>>,
+    pub(crate) addresses: BTreeMap<String, Vec<String>>,
 }
 
 impl Catalogs for CatalogAnswers {

@@ -9,6 +9,7 @@ pub mod ir;
 pub mod location;
 pub mod options;
 pub mod report;
+mod stored;
 pub mod suggest;
 pub mod text;
 pub mod types;

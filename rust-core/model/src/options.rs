@@ -1,7 +1,5 @@
 //! The options of a write that both a contract and a plan can state.
 
-use serde::{Deserialize, Serialize};
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SaveMode {
     Append,
@@ -22,7 +20,7 @@ impl SaveMode {
 }
 
 /// A CSV option. The value of `Header` is `true` or `false`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum CsvOption {
     Delimiter,
     Header,

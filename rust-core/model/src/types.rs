@@ -5,12 +5,11 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use compact_str::CompactString;
-use serde::{Deserialize, Serialize};
 
 /// How deep a type may nest. Code recurses on types, so whoever builds one keeps within this.
 pub const MAX_TYPE_DEPTH: usize = 64;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum DataType {
     String,
     Varchar(u32),
@@ -46,7 +45,7 @@ pub enum DataType {
 }
 
 /// A column of a dataset, or a field of a struct.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Column {
     /// A plan has hundreds of these, and most fit with no allocation.
     pub name: CompactString,
@@ -167,7 +166,7 @@ impl fmt::Display for DataType {
 }
 
 /// Whether two column names that differ only in case are the same name.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum NameCase {
     Sensitive,
     #[default]

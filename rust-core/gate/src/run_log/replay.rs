@@ -8,18 +8,22 @@ use invaract_model::report::Verification;
 use invaract_model::types::NameCase;
 use serde::{Deserialize, Serialize};
 
+/// The `ir` of a check. Its stored names never change, and `invaract_model` defines those of its parts.
 #[derive(Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Replay<'a> {
     /// Stored reports list the tables of [`Action::Create`] here. [`Self::of`] adds them to `earlier`.
-    #[serde(default, skip_serializing)]
+    #[serde(rename = "created", default, skip_serializing)]
     pub created: Vec<Dataset>,
     /// What happened since the job's last check and changed no data.
-    #[serde(default)]
+    #[serde(rename = "earlier", default)]
     pub earlier: Vec<Action>,
+    #[serde(rename = "plan")]
     pub plan: Cow<'a, Plan>,
+    #[serde(rename = "actions")]
     pub actions: Cow<'a, [Action]>,
+    #[serde(rename = "case")]
     pub case: NameCase,
+    #[serde(rename = "catalogs")]
     pub catalogs: CatalogAnswers,
 }
 

@@ -4,14 +4,12 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use super::{ColumnId, ExprId, OpId};
 use crate::location::{Location, TableName};
 use crate::options::{CsvOption, SaveMode};
 use crate::types::Column;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub enum Action {
     Write(Box<Write>),
     /// Creates a table that has no rows.
@@ -30,7 +28,6 @@ pub enum Action {
         query: OpId,
         unplaced: Option<Box<Write>>,
         /// A checkpoint is remembered as a stream of one batch, and has no verdict of its own.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         checkpoint: Option<Checkpoint>,
     },
     /// Could change data in a way that no plan shows.
@@ -45,7 +42,7 @@ pub enum Action {
     },
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Checkpoint {
     /// The first column of each earlier one that the job can no longer read.
     pub released: Vec<ColumnId>,
@@ -94,7 +91,7 @@ impl Action {
 }
 
 /// A table, files or a topic, as the job reaches it.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default)]
 pub struct Dataset {
     pub table: Option<TableName>,
     /// Where the data is. Only a read of files has more than one.
@@ -105,12 +102,11 @@ pub struct Dataset {
     pub csv: BTreeMap<CsvOption, String>,
     pub unstated: Unstated,
     /// In a read, the columns that name the folders of its files. A nested field is `addr.city`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub partitioned_by: Vec<String>,
 }
 
 /// What the engine does not say of a dataset.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default)]
 pub struct Unstated {
     pub columns: bool,
     pub partitioning: bool,
@@ -178,7 +174,7 @@ impl fmt::Display for Dataset {
     }
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Write {
     pub target: Dataset,
     pub operation: Operation,
@@ -192,17 +188,14 @@ pub struct Write {
     /// The columns that an insert by position gives another name.
     pub renamed: Vec<Renaming>,
     pub api: Api,
-    #[serde(default)]
     pub row_checks: RowCheckWay,
     /// What it would delete before its query has read it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deletes_source: Option<String>,
-    #[serde(default, skip_serializing_if = "LaterRuns::is_unstated")]
     pub later_runs: LaterRuns,
 }
 
 /// What a draft should know of a write beside its operation.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default)]
 pub enum LaterRuns {
     #[default]
     Unstated,
@@ -210,12 +203,6 @@ pub enum LaterRuns {
     Do(Box<Operation>),
     /// A tool creates and empties the target as it sees fit, and not always with a plan.
     UpToTool,
-}
-
-impl LaterRuns {
-    fn is_unstated(&self) -> bool {
-        matches!(self, Self::Unstated)
-    }
 }
 
 impl Write {
@@ -231,7 +218,7 @@ impl Write {
 }
 
 /// How the rows of a write can be checked so that a bad one leaves the target as it was.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum RowCheckWay {
     #[default]
     None,
@@ -241,7 +228,7 @@ pub enum RowCheckWay {
     Unrepeatable(String),
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub enum Operation {
     Append,
     Overwrite(Extent),
@@ -261,7 +248,7 @@ pub enum Operation {
 }
 
 /// What an overwrite replaces.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
     Everything,
     /// The partitions that the new rows fall in.
@@ -282,7 +269,7 @@ impl Operation {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PartitionKey {
     pub column: String,
     /// The column only picks a bucket, which a contract may but need not call partitioning.
@@ -290,20 +277,20 @@ pub struct PartitionKey {
 }
 
 /// Values for the target's columns, computed from the rows of `input`.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Rows {
     pub input: OpId,
     pub values: Vec<(String, ExprId)>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Renaming {
     pub from: String,
     pub to: String,
 }
 
 /// How the job spelt the statement, so that a fix can be given in the same terms.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Api {
     Sql,
     DataFrame,
@@ -322,7 +309,7 @@ impl Api {
 pub type Extracted<T> = Result<T, String>;
 
 /// A DELETE, an UPDATE or a MERGE.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct RowChange {
     pub kind: ChangeKind,
     /// The name of each column through which expressions read the target's old row.
@@ -336,7 +323,7 @@ pub struct RowChange {
     pub generated: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ChangeKind {
     Delete,
     Update,
@@ -354,7 +341,7 @@ impl ChangeKind {
 }
 
 /// The conditions under which rows are deleted.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default)]
 pub struct Deletions {
     /// A DELETE's predicate, or those of a MERGE's `WHEN NOT MATCHED BY SOURCE THEN DELETE` clauses.
     pub unmatched: Vec<ExprId>,
@@ -363,7 +350,7 @@ pub struct Deletions {
 }
 
 /// A table as a CREATE or a REPLACE with no query states it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Definition {
     pub target: Dataset,
     pub columns: Vec<Column>,
@@ -372,16 +359,15 @@ pub struct Definition {
     pub has_rows: bool,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Removal {
     pub target: Dataset,
     pub kind: RemovalKind,
     /// The gate has no way to undo it.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_irreversible: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum RemovalKind {
     /// `keeps_files` is true of an external table.
     DropTable {
@@ -425,7 +411,7 @@ impl RemovalKind {
 }
 
 /// A change to a table's columns.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Alteration {
     pub target: Dataset,
     pub before: Vec<Column>,
@@ -433,7 +419,7 @@ pub struct Alteration {
 }
 
 /// Changes which rows a table shows by moving names or files, so that there is no query to check.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Rewiring {
     pub statement: String,
     /// What gains or loses rows.
@@ -445,7 +431,7 @@ pub struct Rewiring {
     pub moves_all: bool,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Unverifiable {
     /// What is refused, as the subject of a sentence.
     pub subject: String,
@@ -453,12 +439,11 @@ pub struct Unverifiable {
     /// The names by which `allowCommands` can vouch for it, the fullest first.
     pub names: Vec<String>,
     /// Its only fault is its size.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_too_large: bool,
 }
 
 /// A step of a pipeline that may write, and is not a write that can be placed.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct LooseStep {
     pub name: String,
     pub reason: String,

@@ -1,6 +1,5 @@
 //! Expressions.
 
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{AttrId, ExprId, OpId};
@@ -9,37 +8,25 @@ use crate::types::DataType;
 /// Nearly every expression has two at most.
 pub type Args = SmallVec<[ExprId; 2]>;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Expr {
     pub kind: ExprKind,
-    #[serde(default, skip_serializing_if = "Args::is_empty")]
     pub args: Args,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub nulls: Nulls,
     /// A null argument always makes the result null.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub strict: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub computation: Computation,
 }
 
 /// What decides the value of an expression, beside its kind and its arguments.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Computation {
     /// Stated for literals, fields, arithmetic, the engine's own aggregates and checks of length.
-    #[serde(skip_serializing_if = "is_default")]
     pub result: Option<DataType>,
     /// A whole number that overflows is an error or null. Otherwise it may wrap round.
-    #[serde(skip_serializing_if = "is_default")]
     pub checks_overflow: bool,
     /// Its time zone is UTC.
-    #[serde(skip_serializing_if = "is_default")]
     pub in_utc: bool,
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }
 
 impl Expr {
@@ -56,7 +43,7 @@ impl Expr {
 }
 
 /// When the engine says that an expression can be null.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Nulls {
     Never,
     /// Only if an argument is.
@@ -65,7 +52,7 @@ pub enum Nulls {
     Possible,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub enum ExprKind {
     Column(AttrId),
     /// A column of the query around a subquery.
@@ -112,7 +99,6 @@ pub enum ExprKind {
         distinct: bool,
         total: bool,
         /// Its last argument picks the rows that it sees.
-        #[serde(default)]
         filtered: bool,
     },
     /// A function, then the keys that partition and order its window.
@@ -134,7 +120,7 @@ pub enum ExprKind {
     Unknown(String),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Literal {
     Null,
     Bool(bool),
@@ -152,7 +138,7 @@ pub enum Literal {
     },
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Comparison {
     Equal,
     NullSafeEqual,
@@ -175,7 +161,7 @@ impl Comparison {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SubqueryKind {
     Scalar,
     Exists,

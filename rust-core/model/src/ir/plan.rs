@@ -5,7 +5,7 @@ use std::ops::Index;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use super::{Dataset, Expr, ExprKind, Literal};
 use crate::types::Column;
@@ -33,32 +33,16 @@ pub struct Attribute {
     pub hidden: bool,
 }
 
-/// A report holds thousands of these, so their fields go without names.
-impl Serialize for Attribute {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { id, column: Column { name, data_type, nullable }, hidden } = self;
-        (id, name, data_type, nullable, hidden).serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Attribute {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (id, name, data_type, nullable, hidden) = Deserialize::deserialize(deserializer)?;
-        Ok(Self { id, column: Column { name, data_type, nullable }, hidden })
-    }
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Op {
     pub kind: OpKind,
     pub inputs: Vec<OpId>,
     pub output: Rc<[AttrId]>,
     /// The engine states that it has at most one row, as a limit of 1 does.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub single_row: bool,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub enum OpKind {
     Read(Source),
     /// One value for each output column.
@@ -97,7 +81,7 @@ pub enum OpKind {
     },
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub enum Source {
     /// Spark copies a CTE for each use, so thousands of reads can share one.
     Dataset(Rc<Dataset>),
@@ -108,7 +92,7 @@ pub enum Source {
     Unknown(String),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum JoinKind {
     Inner,
     Cross,
@@ -119,14 +103,14 @@ pub enum JoinKind {
     Anti,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SetKind {
     Union,
     Intersect,
     Except,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum NameKind {
     Alias,
     View,
@@ -167,21 +151,18 @@ impl OpKind {
 
 /// The tables of one statement. An id can only be had by adding its entry, so every entry refers to
 /// earlier ones, and id order is an order in which to evaluate them.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default)]
 pub struct Plan {
-    pub(super) ops: Vec<Op>,
-    pub(super) exprs: Vec<Expr>,
-    pub(super) attributes: Vec<Attribute>,
+    pub(crate) ops: Vec<Op>,
+    pub(crate) exprs: Vec<Expr>,
+    pub(crate) attributes: Vec<Attribute>,
     /// A cipher is called, so any literal may be its key.
     pub has_secrets: bool,
     /// Some text is compared by a collation, so that equal texts may differ.
-    #[serde(default)]
     pub has_collations: bool,
     /// The least and greatest value of each column that only counts, as that of Spark's `range` does.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub counters: Vec<(ColumnId, i64, i64)>,
     /// The persistent view whose rows each of these operators gives, in the operators' order.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub views: Vec<(OpId, Dataset)>,
 }
 

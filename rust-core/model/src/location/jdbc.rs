@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use super::{ports_are_numbers, strip_prefix_ignoring_case};
 
 /// The parameters that say which database is meant, in the order in which they are kept.
@@ -24,11 +22,11 @@ const QUERY: &str = "(query)";
 const DELIMITERS: [char; 7] = ['?', ';', '&', ',', '(', ')', ':'];
 
 /// A table in a database.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct JdbcTable {
-    pub(super) database: String,
+    pub(crate) database: String,
     /// In lower case and without quotes.
-    pub(super) table: String,
+    pub(crate) table: String,
 }
 
 impl JdbcTable {

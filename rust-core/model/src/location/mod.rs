@@ -11,12 +11,11 @@ pub use index::Index;
 pub use jdbc::JdbcTable;
 pub use path::{PathName, Segment};
 pub use pattern::{Containment, Pattern, TableDefaults, glob_match};
-use serde::{Deserialize, Serialize};
 
 use crate::types::lower_case;
 
 /// A place that holds data, in a form that is safe to show.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Location {
     Path(PathName),
     Table(TableName),
@@ -45,7 +44,7 @@ impl fmt::Display for Location {
 }
 
 /// A table in a catalog. Names that differ only in case are equal.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct TableName {
     pub catalog: String,
     pub namespace: Vec<String>,
@@ -92,10 +91,10 @@ impl fmt::Display for TableName {
 }
 
 /// A Kafka topic, on the cluster that any of the servers leads to.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Topic {
-    servers: Vec<String>,
-    name: String,
+    pub(crate) servers: Vec<String>,
+    pub(crate) name: String,
 }
 
 impl Topic {

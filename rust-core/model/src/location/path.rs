@@ -5,7 +5,6 @@ use std::fmt;
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use serde::{Deserialize, Serialize};
 
 use super::ports_are_numbers;
 use crate::types::lower_case;
@@ -14,10 +13,10 @@ use crate::types::lower_case;
 pub type Segment = CompactString;
 
 /// An absolute path on a file system, with `.`, `..` and the spellings of a scheme folded.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PathName {
     /// The scheme, the authority, and then the folders, so that a parent sorts just before its children.
-    segments: Arc<[Segment]>,
+    pub(crate) segments: Arc<[Segment]>,
 }
 
 /// How many segments name the file system.

@@ -6,8 +6,6 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use super::path::split_scheme;
 use super::{JdbcTable, Location, PathName, TableName, Topic, jdbc, redact};
 use crate::types::lower_case;
@@ -31,7 +29,7 @@ pub enum Containment {
 }
 
 /// What the engine fills in when a table's name is short.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default)]
 pub struct TableDefaults {
     /// Each is a catalog and the namespace that a bare name has in it.
     pub homes: Vec<(String, Vec<String>)>,

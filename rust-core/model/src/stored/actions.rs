@@ -1,0 +1,202 @@
+//! The stored form of what a statement does.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::ir::*;
+use crate::location::{Location, TableName};
+use crate::options::CsvOption;
+use crate::types::Column;
+
+fn is_unstated(runs: &LaterRuns) -> bool {
+    matches!(runs, LaterRuns::Unstated)
+}
+
+stored! {
+    enum Action {
+        "Write" => Write(Box<Write>),
+        "Create" => Create(Dataset),
+        "Define" => Define(Box<Definition>),
+        "Remove" => Remove(Removal),
+        "DropMissing" => DropMissing(Dataset),
+        "Restore" => Restore(Dataset),
+        "Alter" => Alter(Alteration),
+        "Rewire" => Rewire(Rewiring),
+        "StartStream" => StartStream {
+            "query" => query: OpId,
+            "unplaced" => unplaced: Option<Box<Write>>,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            "checkpoint" => checkpoint: Option<Checkpoint>,
+        },
+        "Unverifiable" => Unverifiable(Unverifiable),
+        "LooseStep" => LooseStep(LooseStep),
+        "EndOfJob" => EndOfJob,
+        "LeftUnwritten" => LeftUnwritten {
+            "contract" => contract: String,
+            "outputs" => outputs: Vec<String>,
+        },
+    }
+
+    struct Checkpoint {
+        "released" => released: Vec<ColumnId>,
+    }
+
+    struct Dataset {
+        "table" => table: Option<TableName>,
+        "places" => places: Vec<Location>,
+        "formats" => formats: Vec<String>,
+        "csv" => csv: BTreeMap<CsvOption, String>,
+        "unstated" => unstated: Unstated,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        "partitioned_by" => partitioned_by: Vec<String>,
+    }
+
+    struct Unstated {
+        "columns" => columns: bool,
+        "partitioning" => partitioning: bool,
+    }
+
+    struct Write {
+        "target" => target: Dataset,
+        "operation" => operation: Operation,
+        "columns" => columns: Vec<Column>,
+        "partitioning" => partitioning: Vec<PartitionKey>,
+        "rows" => rows: Vec<Rows>,
+        "query" => query: OpId,
+        "renamed" => renamed: Vec<Renaming>,
+        "api" => api: Api,
+        #[serde(default)]
+        "row_checks" => row_checks: RowCheckWay,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        "deletes_source" => deletes_source: Option<String>,
+        #[serde(default, skip_serializing_if = "is_unstated")]
+        "later_runs" => later_runs: LaterRuns,
+    }
+
+    enum LaterRuns {
+        "Unstated" => Unstated,
+        "Do" => Do(Box<Operation>),
+        "UpToTool" => UpToTool,
+    }
+
+    enum RowCheckWay {
+        "None" => None,
+        "SamePass" => SamePass,
+        "Beforehand" => Beforehand,
+        "Unrepeatable" => Unrepeatable(String),
+    }
+
+    enum Operation {
+        "Append" => Append,
+        "Overwrite" => Overwrite(Extent),
+        "FailIfExists" => FailIfExists,
+        "IgnoreIfExists" => IgnoreIfExists,
+        "Create" => Create,
+        "Rename" => Rename {
+            "from" => from: Box<Dataset>,
+        },
+        "Change" => Change(RowChange),
+        "Modeless" => Modeless,
+    }
+
+    enum Extent {
+        "Everything" => Everything,
+        "WrittenPartitions" => WrittenPartitions,
+        "Named" => Named,
+    }
+
+    struct PartitionKey {
+        "column" => column: String,
+        "bucket" => bucket: bool,
+    }
+
+    struct Rows {
+        "input" => input: OpId,
+        "values" => values: Vec<(String, ExprId)>,
+    }
+
+    struct Renaming {
+        "from" => from: String,
+        "to" => to: String,
+    }
+
+    enum Api {
+        "Sql" => Sql,
+        "DataFrame" => DataFrame,
+        "Stream" => Stream,
+        "BeamJava" => BeamJava,
+        "BeamPython" => BeamPython,
+    }
+
+    struct RowChange {
+        "kind" => kind: ChangeKind,
+        "target" => target: HashMap<ColumnId, String>,
+        "matches_on" => matches_on: Extracted<Vec<ExprId>>,
+        "deletions" => deletions: Extracted<Deletions>,
+        "updates" => updates: Extracted<Vec<Vec<(String, ExprId)>>>,
+        "generated" => generated: Vec<String>,
+    }
+
+    enum ChangeKind {
+        "Delete" => Delete,
+        "Update" => Update,
+        "Merge" => Merge,
+    }
+
+    struct Deletions {
+        "unmatched" => unmatched: Vec<ExprId>,
+        "matched" => matched: Vec<ExprId>,
+    }
+
+    struct Definition {
+        "target" => target: Dataset,
+        "columns" => columns: Vec<Column>,
+        "partitioning" => partitioning: Vec<PartitionKey>,
+        "has_rows" => has_rows: bool,
+    }
+
+    struct Removal {
+        "target" => target: Dataset,
+        "kind" => kind: RemovalKind,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        "is_irreversible" => is_irreversible: bool,
+    }
+
+    enum RemovalKind {
+        "DropTable" => DropTable {
+            "keeps_files" => keeps_files: bool,
+        },
+        "Truncate" => Truncate,
+        "Partitions" => Partitions,
+        "Replace" => Replace,
+        "Folder" => Folder,
+        "Delete" => Delete,
+        "Rename" => Rename,
+    }
+
+    struct Alteration {
+        "target" => target: Dataset,
+        "before" => before: Vec<Column>,
+        "after" => after: Vec<Column>,
+    }
+
+    struct Rewiring {
+        "statement" => statement: String,
+        "changes" => changes: Vec<Dataset>,
+        "adopts" => adopts: Vec<Dataset>,
+        "moves_all" => moves_all: bool,
+    }
+
+    struct Unverifiable {
+        "subject" => subject: String,
+        "reason" => reason: String,
+        "names" => names: Vec<String>,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        "is_too_large" => is_too_large: bool,
+    }
+
+    struct LooseStep {
+        "name" => name: String,
+        "reason" => reason: String,
+        "is_trustable" => is_trustable: bool,
+    }
+}

@@ -1,0 +1,105 @@
+//! The stored form of types, locations and the answers of catalogs.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use compact_str::CompactString;
+
+use crate::catalogs::CatalogAnswers;
+use crate::location::{JdbcTable, Location, PathName, TableDefaults, TableName, Topic};
+use crate::options::CsvOption;
+use crate::types::{Column, DataType, NameCase};
+
+stored! {
+    enum DataType {
+        "String" => String,
+        "Varchar" => Varchar(u32),
+        "Char" => Char(u32),
+        "Byte" => Byte,
+        "Short" => Short,
+        "Integer" => Integer,
+        "Long" => Long,
+        "Float" => Float,
+        "Double" => Double,
+        "Decimal" => Decimal {
+            "precision" => precision: u32,
+            "scale" => scale: i32,
+        },
+        "Boolean" => Boolean,
+        "Date" => Date,
+        "Timestamp" => Timestamp,
+        "TimestampNtz" => TimestampNtz,
+        "Time" => Time {
+            "precision" => precision: u32,
+        },
+        "Binary" => Binary,
+        "Json" => Json,
+        "Geography" => Geography,
+        "Interval" => Interval(String),
+        "Variant" => Variant,
+        "Array" => Array(Arc<DataType>),
+        "Map" => Map(Arc<DataType>, Arc<DataType>),
+        "Struct" => Struct(Arc<[Column]>),
+        "Unknown" => Unknown(String),
+    }
+
+    struct Column {
+        "name" => name: CompactString,
+        "data_type" => data_type: DataType,
+        "nullable" => nullable: bool,
+    }
+
+    enum NameCase {
+        "Sensitive" => Sensitive,
+        "Insensitive" => Insensitive,
+    }
+
+    enum CsvOption {
+        "Delimiter" => Delimiter,
+        "Header" => Header,
+        "Encoding" => Encoding,
+        "Quote" => Quote,
+        "Escape" => Escape,
+        "NullValue" => NullValue,
+        "DateFormat" => DateFormat,
+        "TimestampFormat" => TimestampFormat,
+    }
+
+    enum Location {
+        "Path" => Path(PathName),
+        "Table" => Table(TableName),
+        "Jdbc" => Jdbc(JdbcTable),
+        "Topic" => Topic(Topic),
+    }
+
+    struct TableName {
+        "catalog" => catalog: String,
+        "namespace" => namespace: Vec<String>,
+        "name" => name: String,
+    }
+
+    struct Topic {
+        "servers" => servers: Vec<String>,
+        "name" => name: String,
+    }
+
+    struct PathName {
+        "segments" => segments: Arc<[CompactString]>,
+    }
+
+    struct JdbcTable {
+        "database" => database: String,
+        "table" => table: String,
+    }
+
+    struct TableDefaults {
+        "homes" => homes: Vec<(String, Vec<String>)>,
+    }
+
+    struct CatalogAnswers {
+        "defaults" => defaults: TableDefaults,
+        "paths" => paths: Vec<(TableName, PathName)>,
+        "technologies" => technologies: BTreeMap<String, Vec<String>>,
+        "addresses" => addresses: BTreeMap<String, Vec<String>>,
+    }
+}
