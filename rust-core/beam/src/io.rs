@@ -1,6 +1,6 @@
 //! What the IOs mean, whichever SDK they are built with.
 
-use invaract_model::ir::{Extent, Extracted, Operation};
+use invaract_model::ir::{Extracted, Operation, OverwriteScope};
 use invaract_model::location::{JdbcTable, Location, PathName, TableName, Topic};
 use invaract_model::types::Column;
 
@@ -17,9 +17,9 @@ pub const TEXT: &[&str] = &["text", "csv", "json"];
 const UNNAMED_CATALOG: &str = "default";
 
 impl Endpoint {
-    fn at(places: Vec<Location>, formats: &[&str]) -> Self {
+    fn at(locations: Vec<Location>, formats: &[&str]) -> Self {
         Self {
-            places,
+            locations,
             formats: formats.iter().map(|it| (*it).to_owned()).collect(),
             ..Self::default()
         }
@@ -97,8 +97,8 @@ pub fn bigquery_written(facts: &Facts<'_>, table: &str, disposition: &str) -> Ex
     let operation = match disposition {
         "WRITE_APPEND" => Operation::Append,
         "WRITE_EMPTY" => Operation::FailIfExists,
-        "WRITE_TRUNCATE" if table.contains('$') => Operation::Overwrite(Extent::Named),
-        "WRITE_TRUNCATE" => Operation::Overwrite(Extent::Everything),
+        "WRITE_TRUNCATE" if table.contains('$') => Operation::Overwrite(OverwriteScope::Named),
+        "WRITE_TRUNCATE" => Operation::Overwrite(OverwriteScope::Everything),
         _ => return Err("its write disposition is not one that Invaract knows".to_owned()),
     };
     Ok(Endpoint { operation: Some(operation), ..bigquery(facts, table)? })
@@ -114,8 +114,8 @@ pub fn pubsub(path: &str) -> Extracted<Endpoint> {
 }
 
 pub fn kafka(servers: &str, topics: &[&str]) -> Endpoint {
-    let places = topics.iter().map(|topic| Location::Topic(Topic::new(servers, topic)));
-    Endpoint::at(places.collect(), &["kafka"]).appending()
+    let locations = topics.iter().map(|topic| Location::Topic(Topic::new(servers, topic)));
+    Endpoint::at(locations.collect(), &["kafka"]).appending()
 }
 
 pub fn jdbc_table(url: &str, table: &str) -> Endpoint {

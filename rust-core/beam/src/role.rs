@@ -100,7 +100,7 @@ pub enum Role {
 #[derive(Debug, Clone, Default)]
 pub struct Endpoint {
     /// Only a read has more than one.
-    pub places: Vec<Location>,
+    pub locations: Vec<Location>,
     pub table: Option<TableName>,
     /// The names that its format answers to, in lower case, the usual one first.
     pub formats: Vec<String>,

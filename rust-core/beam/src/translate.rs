@@ -6,8 +6,8 @@ use std::rc::Rc;
 use invaract_model::catalogs::Catalogs;
 use invaract_model::engine::Engine;
 use invaract_model::ir::{
-    Action, AttrId, Attribute, ColumnId, Dataset, Expr, ExprKind, LooseStep, OpId, OpKind,
-    Operation, PartitionKey, Plan, Rows, Source, Unstated, Unverifiable, Write,
+    Action, AttrId, Attribute, ColumnId, Dataset, Expr, ExprKind, OpId, OpKind, Operation,
+    PartitionKey, Plan, Rows, Source, Unknown, UnknownTransform, Unverifiable, Write,
 };
 use invaract_model::location::{
     PathName, TableDefaults, TableName, {self},
@@ -35,13 +35,15 @@ pub struct Translation {
 #[derive(Default)]
 pub struct PipelineCatalogs {
     /// The catalogs that a table's name may leave out.
-    homes: BTreeSet<String>,
+    search_path: BTreeSet<String>,
     projects: BTreeSet<String>,
 }
 
 impl Catalogs for PipelineCatalogs {
     fn defaults(&self) -> TableDefaults {
-        TableDefaults { homes: self.homes.iter().map(|it| (it.clone(), Vec::new())).collect() }
+        TableDefaults {
+            search_path: self.search_path.iter().map(|it| (it.clone(), Vec::new())).collect(),
+        }
     }
 
     fn path_of(&self, _: &TableName) -> Option<PathName> {
@@ -71,7 +73,7 @@ pub fn translate(
         out: Translation::default(),
         columns: 0,
     };
-    translator.out.catalogs.homes.extend(pipeline.project.clone());
+    translator.out.catalogs.search_path.extend(pipeline.project.clone());
     match graph::units(pipeline, super::sdk(engine), base) {
         Ok(units) => {
             let mut done = Vec::new();
@@ -124,8 +126,10 @@ impl Translator<'_> {
                 return Done { op, matched: Some(endpoint).filter(|it| it.formats.is_empty()) };
             }
             (Role::Decode(format), Some(files)) => {
-                let op = self
-                    .read(&Endpoint { places: files.places.clone(), ..format.clone() }, Vec::new());
+                let op = self.read(
+                    &Endpoint { locations: files.locations.clone(), ..format.clone() },
+                    Vec::new(),
+                );
                 return Done { op, matched: None };
             }
             (Role::Write(Ok(endpoint)), _) => {
@@ -136,12 +140,12 @@ impl Translator<'_> {
             (Role::UnknownIo, _) if ops.is_empty() => hidden("an IO that Invaract does not know"),
             (Role::Local, _) => OpKind::Read(Source::Local),
             (Role::Write(Err(reason)), _) => {
-                let step = LooseStep {
+                let step = UnknownTransform {
                     name: step.name.clone(),
                     reason: reason.clone(),
                     is_trustable: false,
                 };
-                self.out.actions.push(Action::LooseStep(step));
+                self.out.actions.push(Action::UnknownTransform(step));
                 opaque()
             }
             (Role::UnknownIo | Role::UnknownAs(_), _) => {
@@ -177,7 +181,7 @@ impl Translator<'_> {
         let key = |column: &String| PartitionKey { column: column.clone(), bucket: false };
         let write = Write {
             target: self.dataset(endpoint),
-            operation: endpoint.operation.clone().unwrap_or(Operation::Modeless),
+            operation: endpoint.operation.clone().unwrap_or(Operation::NoSaveMode),
             columns,
             partitioning: endpoint.partitioning.iter().flatten().map(key).collect(),
             rows: vec![Rows { input: query, values }],
@@ -193,15 +197,16 @@ impl Translator<'_> {
     }
 
     fn dataset(&mut self, endpoint: &Endpoint) -> Dataset {
-        let Endpoint { places, table, formats, csv, .. } = endpoint.clone();
-        let unstated = Unstated {
+        let Endpoint { locations, table, formats, csv, .. } = endpoint.clone();
+        let unknown = Unknown {
             columns: endpoint.columns.is_none(),
             partitioning: endpoint.partitioning.is_none(),
         };
-        let dataset = Dataset { table, places, formats, csv, unstated, partitioned_by: Vec::new() };
+        let dataset =
+            Dataset { table, locations, formats, csv, unknown, partitioned_by: Vec::new() };
         // An Iceberg catalog's name is only the job's own label for it, but a project's is not.
-        let PipelineCatalogs { homes, projects } = &mut self.out.catalogs;
-        let known = if dataset.has_format("bigquery") { projects } else { homes };
+        let PipelineCatalogs { search_path, projects } = &mut self.out.catalogs;
+        let known = if dataset.has_format("bigquery") { projects } else { search_path };
         known.extend(dataset.table.iter().map(|table| table.catalog.clone()));
         dataset
     }
@@ -285,7 +290,7 @@ impl Translator<'_> {
                     "the step `{}` is not checked: `trustedSteps` vouches for it",
                     name(whole)
                 )),
-                _ => self.out.actions.push(Action::LooseStep(LooseStep {
+                _ => self.out.actions.push(Action::UnknownTransform(UnknownTransform {
                     name: name(whole).to_owned(),
                     reason: "its output reaches no known write, so it may be one itself".to_owned(),
                     is_trustable: true,

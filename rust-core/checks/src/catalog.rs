@@ -90,7 +90,7 @@ pub fn check(cx: &Context<'_>, declared: &Declared, actual: &Dataset, findings: 
         }
         let base = &cx.resolver.datasets.base;
         let pattern = Pattern::new(expected, base);
-        let is_folder = actual.places.iter().any(|place| {
+        let is_folder = actual.locations.iter().any(|place| {
             pattern.containment(place, &TableDefaults::default()) == Some(Containment::Within(0))
         });
         let addresses = || cx.resolver.catalogs.addresses(&table.catalog);
@@ -100,7 +100,7 @@ pub fn check(cx: &Context<'_>, declared: &Declared, actual: &Dataset, findings: 
         };
         if !is_folder && !addresses().iter().any(same) {
             let found = actual
-                .places
+                .locations
                 .iter()
                 .map(ToString::to_string)
                 .chain(addresses().into_iter().map(|it| location::redact_address(&it)));

@@ -153,7 +153,7 @@ impl<'a> DatasetResolver<'a> {
     }
 
     pub fn target_kind(&self, target: &Dataset) -> TargetKind<'a> {
-        let locations: Vec<Location> = target.locations().collect();
+        let locations: Vec<Location> = target.names().collect();
         let is_output = |found: &Match<'_>| {
             found.declared.side == Side::Output && found.partitions().count() == found.below.len()
         };
@@ -194,7 +194,7 @@ impl<'a> DatasetResolver<'a> {
 
     /// The declared datasets that deleting the folder of `target` would take with it.
     pub fn datasets_under(&self, target: &Dataset) -> Vec<&'a Declared> {
-        let locations: Vec<Location> = target.locations().collect();
+        let locations: Vec<Location> = target.names().collect();
         let own: Vec<&Declared> =
             self.matches(&locations, false).iter().map(|found| found.declared).collect();
         let others = self
@@ -248,7 +248,7 @@ impl<'a> DatasetResolver<'a> {
         if let Some(catalog) = named_catalog {
             // The wrong catalog is then a mismatch of this dataset, which tells more than no match.
             let actual = if let Location::Table(table) = place { &table.catalog } else { catalog };
-            defaults.to_mut().homes.push((actual.clone(), Vec::new()));
+            defaults.to_mut().search_path.push((actual.clone(), Vec::new()));
         }
         let direct = declared.pattern.containment(place, &defaults);
         if direct.is_some() || !by_folder || place.as_path().is_none() {

@@ -11,7 +11,7 @@ use crate::history::Effect;
 pub fn check(cx: &Context<'_>, definition: &Definition, out: &mut CheckResult) {
     let Definition { target, columns, partitioning, has_rows } = definition;
     // Another name for an output's files shows them in its own way, and leaves the output as it is.
-    let names = target.locations().filter(|it| !has_rows || matches!(it, Location::Table(_)));
+    let names = target.names().filter(|it| !has_rows || matches!(it, Location::Table(_)));
     let Some(output) = output_at(cx, names) else { return };
     out.guard(output.declared, target);
     if *has_rows {
@@ -35,7 +35,7 @@ pub fn check(cx: &Context<'_>, definition: &Definition, out: &mut CheckResult) {
 
 /// A table that was not there holds only what the job goes on to write.
 pub fn start_rebuild(cx: &Context<'_>, target: &Dataset, out: &mut CheckResult) {
-    if let Some(output) = output_at(cx, target.locations()) {
+    if let Some(output) = output_at(cx, target.names()) {
         out.guard(output.declared, target);
         out.effects.push(Effect::RebuildStarted { target: target.clone(), now_ms: cx.now_ms });
     }

@@ -26,7 +26,7 @@ pub fn check(
         }
         TargetKind::Undeclared => {
             let mut violation = no_such_output(cx, target);
-            if write.api.is_beam() && target.places.iter().any(|it| it.as_path().is_some()) {
+            if write.api.is_beam() && target.locations.iter().any(|it| it.as_path().is_some()) {
                 violation.remediation += " Files go to the folder that their prefix lies in: `out/part` writes to `out`.";
             }
             violation

@@ -91,7 +91,7 @@ pub fn inputs_at<'a>(
     cx: &Context<'a>,
     view: &Dataset,
 ) -> impl Iterator<Item = Match<'a>> + use<'a> {
-    let origins = cx.resolver.origins(&view.locations().collect::<Vec<_>>());
+    let origins = cx.resolver.origins(&view.names().collect::<Vec<_>>());
     origins.into_iter().filter(|origin| origin.declared.side == Side::Input)
 }
 
@@ -188,7 +188,7 @@ fn against_input(
     csv::check(declared, dataset, api, &mut found);
     catalog::check(cx, declared, dataset, &mut found);
     let promised = schema::paths_where(fields, |field: &Field| !field.nullable);
-    if !dataset.unstated.columns {
+    if !dataset.unknown.columns {
         schema::check(cx, declared, columns, dataset, api, &mut found);
     } else if !fields.is_empty() {
         found.unchecked.push(format!("Beam does not state the columns of {}", title(declared)));

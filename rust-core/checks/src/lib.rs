@@ -110,17 +110,17 @@ pub fn check(cx: &Context<'_>, actions: &[Action]) -> CheckResult {
             }
             Action::Remove(removal) => removal::check(cx, removal, actions, out),
             Action::Alter(alteration) => alteration::check(cx, alteration, out),
-            Action::Rewire(rewiring) => unverifiable::check_rewiring(cx, rewiring, out),
+            Action::Relocate(relocation) => unverifiable::check_relocation(cx, relocation, out),
             Action::StartStream { query, checkpoint: Some(made), .. } => {
                 stream::note_checkpoint(cx, *query, made, out)
             }
-            Action::StartStream { query, unplaced, .. } => {
-                stream::check(cx, *query, unplaced.as_deref(), out)
+            Action::StartStream { query, unresolved_write, .. } => {
+                stream::check(cx, *query, unresolved_write.as_deref(), out)
             }
             Action::Unverifiable(command) => unverifiable::check_command(cx, command, out),
-            Action::LooseStep(step) => unverifiable::check_step(cx, step, out),
+            Action::UnknownTransform(step) => unverifiable::check_step(cx, step, out),
             Action::EndOfJob => whole_job::check(cx, out),
-            Action::LeftUnwritten { outputs, .. } => whole_job::check_unwritten(cx, outputs, out),
+            Action::MissingOutputs { outputs, .. } => whole_job::check_unwritten(cx, outputs, out),
         }
     }
     result

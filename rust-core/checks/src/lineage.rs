@@ -62,7 +62,7 @@ impl Origins for Known<'_> {
         }
         // A second table over an input's files, or a read of a folder above them, has its values too.
         if resolver.datasets.has_tags && !stored.is_declared {
-            let by_place = dataset.table.iter().flat_map(|_| resolver.origins(&dataset.places));
+            let by_place = dataset.table.iter().flat_map(|_| resolver.origins(&dataset.locations));
             origins.extend(
                 by_place.map(|origin| origin.declared).chain(resolver.datasets_under(dataset)),
             );

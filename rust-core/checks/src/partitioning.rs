@@ -18,7 +18,7 @@ pub fn check(
     let fields = &output.declared.dataset.fields;
     // ODCS describes the table or the topic itself, whose partitions are its server's business.
     let is_served = ["jdbc", "kafka"].iter().any(|format| target.has_format(format));
-    if target.unstated.partitioning || cx.contract.is_odcs && is_served {
+    if target.unknown.partitioning || cx.contract.is_odcs && is_served {
         if fields.iter().any(|field| field.partitioned.is_some()) {
             let clause =
                 format!("the job does not state how {} is partitioned", title(output.declared));

@@ -1,7 +1,7 @@
 //! `saveMode` and `partitionOverwriteMode`.
 
 use invaract_contract::PartitionOverwriteMode;
-use invaract_model::ir::{Api, Extent, LaterRuns, Operation, Write};
+use invaract_model::ir::{Api, LaterRuns, Operation, OverwriteScope, Write};
 use invaract_model::options::SaveMode;
 use invaract_model::violation::{Findings, Violation};
 use invaract_model::violation_type::ViolationType;
@@ -10,7 +10,7 @@ use super::{Context, title};
 use crate::datasets::Match;
 
 pub fn check(cx: &Context<'_>, write: &Write, output: &Match<'_>, findings: &mut Findings) {
-    if let (Operation::Modeless, Some(stated)) =
+    if let (Operation::NoSaveMode, Some(stated)) =
         (&write.operation, &output.declared.dataset.save_mode)
     {
         let message = format!(
@@ -66,15 +66,15 @@ pub fn check(cx: &Context<'_>, write: &Write, output: &Match<'_>, findings: &mut
         );
         return;
     }
-    let (Operation::Overwrite(extent), Some(stated)) =
+    let (Operation::Overwrite(overwrite_scope), Some(stated)) =
         (&write.operation, &declared.partition_overwrite_mode)
     else {
         return;
     };
-    let found = match extent {
-        Extent::Everything if output.below.is_empty() => PartitionOverwriteMode::Static,
-        Extent::WrittenPartitions => PartitionOverwriteMode::Dynamic,
-        Extent::Everything | Extent::Named => return,
+    let found = match overwrite_scope {
+        OverwriteScope::Everything if output.below.is_empty() => PartitionOverwriteMode::Static,
+        OverwriteScope::WrittenPartitions => PartitionOverwriteMode::Dynamic,
+        OverwriteScope::Everything | OverwriteScope::Named => return,
     };
     if found != stated.value {
         let wanted = stated.value.keyword();

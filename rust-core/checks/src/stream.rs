@@ -14,9 +14,14 @@ use crate::datasets::Match;
 use crate::history::{Contents, Effect, UpstreamOperators};
 
 /// Checks the inputs, and remembers them for the writes that read the stream's batches.
-pub fn check(cx: &Context<'_>, query: OpId, unplaced: Option<&Write>, out: &mut CheckResult) {
+pub fn check(
+    cx: &Context<'_>,
+    query: OpId,
+    unresolved_write: Option<&Write>,
+    out: &mut CheckResult,
+) {
     let sources = sources_of(cx, query);
-    if let Some(write) = unplaced {
+    if let Some(write) = unresolved_write {
         out.findings.merge(&nearest_fit(cx, write, &sources));
     }
     out.findings.merge(&sources.provenance.findings);

@@ -1,7 +1,7 @@
 //! Statements that change data with no query to check.
 
 use invaract_contract::Rule;
-use invaract_model::ir::{Dataset, LooseStep, Rewiring, Unverifiable};
+use invaract_model::ir::{Dataset, Relocation, UnknownTransform, Unverifiable};
 use invaract_model::violation::Violation;
 use invaract_model::violation_type::ViolationType;
 
@@ -33,8 +33,8 @@ pub fn check_command(cx: &Context<'_>, command: &Unverifiable, out: &mut CheckRe
     out.findings.add(Violation { command: names.first().cloned(), ..violation });
 }
 
-pub fn check_step(cx: &Context<'_>, step: &LooseStep, out: &mut CheckResult) {
-    let LooseStep { name, reason, is_trustable } = step;
+pub fn check_step(cx: &Context<'_>, step: &UnknownTransform, out: &mut CheckResult) {
+    let UnknownTransform { name, reason, is_trustable } = step;
     let fix = if *is_trustable {
         // The setting is a comma list, so a wildcard has to stand for a comma.
         let steps = [cx.settings.trusted_steps, &[name.replace(',', "*")]].concat();
@@ -49,20 +49,20 @@ pub fn check_step(cx: &Context<'_>, step: &LooseStep, out: &mut CheckResult) {
     out.findings.add(Violation { step: Some(name.clone()), ..violation });
 }
 
-pub fn check_rewiring(cx: &Context<'_>, rewiring: &Rewiring, out: &mut CheckResult) {
-    let statement = &rewiring.statement;
-    for target in &rewiring.changes {
+pub fn check_relocation(cx: &Context<'_>, relocation: &Relocation, out: &mut CheckResult) {
+    let statement = &relocation.statement;
+    for target in &relocation.changes {
         let operation = format!("{statement} changes the rows of {target} with no query to check");
         unless_free(cx, &cx.resolver.target_kind(target), target, (statement, &operation), out);
         destination::check_folder(cx, target, &format!("{statement} on"), &mut out.findings);
     }
-    match rewiring.changes.as_slice() {
-        [from, to] if rewiring.moves_all => {
+    match relocation.changes.as_slice() {
+        [from, to] if relocation.moves_all => {
             out.effects.push(Effect::Renamed { from: from.clone(), to: to.clone() })
         }
         changed => out.effects.extend(changed.iter().cloned().map(Effect::Disturbed)),
     }
-    for folder in &rewiring.adopts {
+    for folder in &relocation.new_locations {
         let placement = cx.resolver.target_kind(folder);
         if !matches!(placement, TargetKind::Undeclared) {
             unless_free(

@@ -136,7 +136,7 @@ pub fn against_output(
     csv::note_order(cx, declared, write, findings);
     catalog::check(cx, declared, &write.target, findings);
     column_order::check(cx, write, findings);
-    if write.target.unstated.columns {
+    if write.target.unknown.columns {
         schema::check_unstated(cx, declared, write, findings);
     } else {
         schema::check(cx, declared, &Vec::from_iter(&*columns), &write.target, write.api, findings);
@@ -196,6 +196,6 @@ fn only_output_like<'a>(cx: &Context<'a>, write: &Write) -> Option<Match<'a>> {
     let fields = &declared.dataset.fields;
     let shared =
         fields.iter().filter(|field| cx.case.find(&write.columns, &field.name).is_some()).count();
-    (2 * shared >= fields.len() && !write.target.unstated.columns)
+    (2 * shared >= fields.len() && !write.target.unknown.columns)
         .then(|| Match { declared, below: Vec::new() })
 }

@@ -101,7 +101,8 @@ struct Claim<'a> {
 
 fn clashes(contracts: &[Option<&Contract>]) -> Vec<Vec<Remark>> {
     let base = PathName::local_root().resolve("/working folder");
-    let defaults = TableDefaults { homes: vec![("spark_catalog".into(), vec!["default".into()])] };
+    let defaults =
+        TableDefaults { search_path: vec![("spark_catalog".into(), vec!["default".into()])] };
     let (mut claims, mut index) = (Vec::new(), Index::default());
     for (file, contract) in contracts.iter().enumerate().filter_map(|(at, it)| Some((at, (*it)?))) {
         for output in &contract.outputs {

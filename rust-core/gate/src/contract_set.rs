@@ -106,7 +106,7 @@ impl ContractSet {
                     continue;
                 }
                 Action::EndOfJob => owners.extend(routing.routes.get(&None).map(|_| None)),
-                Action::LeftUnwritten { contract, .. } => {
+                Action::MissingOutputs { contract, .. } => {
                     owners = vec![
                         folder.contracts.iter().position(|it| it.contract.label() == *contract),
                     ]
@@ -161,7 +161,7 @@ impl Folder {
         datasets: impl IntoIterator<Item = &'d Dataset>,
     ) -> impl Iterator<Item = (usize, &CompiledContract)> {
         let mut found = BTreeSet::new();
-        for place in datasets.into_iter().flat_map(Dataset::locations) {
+        for place in datasets.into_iter().flat_map(Dataset::names) {
             self.index.collect(&place, &mut found);
         }
         found.into_iter().filter_map(|id| Some((id, self.contracts.get(id)?)))
@@ -193,7 +193,9 @@ impl Folder {
         affected: &mut BTreeSet<ContractId>,
     ) -> (Vec<ContractId>, Vec<Violation>) {
         let targets: Vec<&Dataset> = match action {
-            Action::Rewire(rewiring) => rewiring.changes.iter().chain(&rewiring.adopts).collect(),
+            Action::Relocate(relocation) => {
+                relocation.changes.iter().chain(&relocation.new_locations).collect()
+            }
             // A name that no contract has is the business of the one whose table is given it.
             Action::Write(write) => match &write.operation {
                 Operation::Rename { from }

@@ -165,7 +165,7 @@ impl Gate {
     /// Whether `target` holds rows that this application wrote.
     pub fn has_written(&self, target: &Dataset) -> bool {
         let histories = self.histories.read().unwrap_or_else(PoisonError::into_inner);
-        let names: Vec<_> = target.locations().collect();
+        let names: Vec<_> = target.names().collect();
         histories
             .touched
             .values()
@@ -186,7 +186,7 @@ fn effects_of_foreign_actions(cx: &Context<'_>, actions: &[Action]) -> Vec<Effec
     let mut effects = checks::check(cx, actions).effects;
     for effect in &mut effects {
         if let Effect::Wrote { target, contents, .. } = effect
-            && !cx.resolver.origins(&target.locations().collect::<Vec<_>>()).is_empty()
+            && !cx.resolver.origins(&target.names().collect::<Vec<_>>()).is_empty()
         {
             contents.provenance.findings = Findings::default();
         }

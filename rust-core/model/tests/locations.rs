@@ -12,7 +12,8 @@ fn base() -> PathName {
 }
 
 fn reach(pattern: &str, place: Location) -> Option<Containment> {
-    let defaults = TableDefaults { homes: vec![("spark_catalog".into(), vec!["default".into()])] };
+    let defaults =
+        TableDefaults { search_path: vec![("spark_catalog".into(), vec!["default".into()])] };
     Pattern::new(pattern, &base()).containment(&place, &defaults)
 }
 

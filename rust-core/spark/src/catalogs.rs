@@ -88,12 +88,12 @@ pub fn is_iceberg(object: Node<'_>) -> bool {
 impl Catalogs for SparkCatalogs<'_> {
     fn defaults(&self) -> TableDefaults {
         let session = self.datasets.session;
-        let mut homes = vec![
+        let mut search_path = vec![
             (session.catalog.clone(), session.namespace.clone()),
             (SESSION_CATALOG.to_owned(), vec!["default".to_owned()]),
         ];
-        homes.dedup();
-        TableDefaults { homes }
+        search_path.dedup();
+        TableDefaults { search_path }
     }
 
     fn path_of(&self, table: &TableName) -> Option<PathName> {
@@ -101,7 +101,7 @@ impl Catalogs for SparkCatalogs<'_> {
             self.oracle.cannot_read(table, cause);
             None
         });
-        found?.dataset.places.first()?.as_path().cloned()
+        found?.dataset.locations.first()?.as_path().cloned()
     }
 
     fn technologies(&self, catalog: &str) -> Vec<String> {

@@ -29,7 +29,7 @@ impl<'a> Statement<'a> {
         let output = self.translator.plan[rows].output.clone();
         let stored = self.translator.stored_columns(number, &output);
         let query = self.translator.plan.add_op(renaming(), vec![rows], stored);
-        self.actions.push(Action::StartStream { query, unplaced: None, checkpoint });
+        self.actions.push(Action::StartStream { query, unresolved_write: None, checkpoint });
         Ok(())
     }
 }

@@ -66,10 +66,10 @@ impl Datasets<'_> {
         format: String,
         options: &Options<'_>,
     ) -> Dataset {
-        let places = paths.into_iter().map(|path| self.path(path.as_ref())).collect();
+        let locations = paths.into_iter().map(|path| self.path(path.as_ref())).collect();
         Dataset {
             table: None,
-            places,
+            locations,
             csv: formats::csv_options(&format, options),
             formats: vec![format],
             ..Dataset::default()
@@ -100,7 +100,7 @@ impl Datasets<'_> {
             "StreamingRelation" => self.v1_stream(leaf.get("dataSource").node()?)?,
             _ => return Ok(Source::Unknown(leaf.simple_name().to_owned())),
         };
-        if dataset.locations().next().is_none() {
+        if dataset.names().next().is_none() {
             return Ok(Source::Unknown(format!(
                 "a {} source with no path or name",
                 dataset.formats.join("/")
@@ -108,7 +108,7 @@ impl Datasets<'_> {
         }
         match partition_columns(leaf) {
             Ok(columns) => dataset.partitioned_by = columns,
-            Err(_) => dataset.unstated.partitioning = true,
+            Err(_) => dataset.unknown.partitioning = true,
         }
         Ok(Source::Dataset(dataset.into()))
     }
@@ -129,7 +129,7 @@ impl Datasets<'_> {
             } else {
                 formats::of_source(relation.get("fileFormat").node()?)
             };
-            let roots = match table.as_ref().is_some_and(|table| !table.places.is_empty()) {
+            let roots = match table.as_ref().is_some_and(|table| !table.locations.is_empty()) {
                 true => Vec::new(),
                 false => without_markers(index.get("rootPaths").texts()?),
             };
@@ -276,8 +276,8 @@ fn partition_columns(leaf: Node<'_>) -> Result<Vec<String>> {
 }
 
 fn as_registered(dataset: Dataset, known: Dataset) -> Dataset {
-    let places = if known.places.is_empty() { dataset.places } else { known.places };
-    Dataset { places, csv: dataset.csv, ..known }
+    let locations = if known.locations.is_empty() { dataset.locations } else { known.locations };
+    Dataset { locations, csv: dataset.csv, ..known }
 }
 
 pub fn v2_name(catalog: Node<'_>, identifier: Node<'_>) -> Result<TableName> {
@@ -337,7 +337,7 @@ fn name_iceberg_table(dataset: &mut Dataset, own_name: &str) -> Result<()> {
                 .and_then(|path| path.segments().last())
                 .is_some_and(|last| last.starts_with(&table.name))
         };
-        dataset.places.retain(own_folder);
+        dataset.locations.retain(own_folder);
     }
     Ok(())
 }
@@ -351,7 +351,7 @@ fn without_markers(roots: Vec<String>) -> Vec<String> {
 
 pub fn jdbc(options: &Options<'_>) -> Dataset {
     Dataset {
-        places: formats::jdbc_table(options).into_iter().collect(),
+        locations: formats::jdbc_table(options).into_iter().collect(),
         formats: vec!["jdbc".to_owned()],
         ..Dataset::default()
     }
@@ -359,7 +359,7 @@ pub fn jdbc(options: &Options<'_>) -> Dataset {
 
 fn kafka_source(options: &Options<'_>) -> Dataset {
     Dataset {
-        places: formats::kafka_topics_read(options),
+        locations: formats::kafka_topics_read(options),
         formats: vec!["kafka".to_owned()],
         ..Dataset::default()
     }

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use invaract_model::ir::{
-    Action, Api, ExprId, ExprKind, Extent, OpId, OpKind, Operation, Plan, RowCheckWay, Write,
+    Action, Api, ExprId, ExprKind, OpId, OpKind, Operation, OverwriteScope, Plan, RowCheckMode,
+    Write,
 };
 use serde::{Deserialize, Serialize};
 
@@ -70,13 +71,15 @@ impl<'a> Statement<'a> {
             };
             let varies = || unrepeatable(&self.translator.plan, command, write);
             write.row_checks = match left {
-                _ if !in_reach => RowCheckWay::None,
-                _ if matches!(write.operation, Operation::Rename { .. }) => RowCheckWay::Beforehand,
-                Left::Nothing => RowCheckWay::SamePass,
-                Left::Folder => varies().map_or(RowCheckWay::Beforehand, |_| RowCheckWay::SamePass),
-                Left::Damage => varies().map_or(RowCheckWay::Beforehand, RowCheckWay::Unrepeatable),
+                _ if !in_reach => RowCheckMode::None,
+                _ if matches!(write.operation, Operation::Rename { .. }) => RowCheckMode::PreScan,
+                Left::Nothing => RowCheckMode::SamePass,
+                Left::Folder => varies().map_or(RowCheckMode::PreScan, |_| RowCheckMode::SamePass),
+                Left::Damage => {
+                    varies().map_or(RowCheckMode::PreScan, RowCheckMode::NonDeterministic)
+                }
             };
-            if matches!(left, Left::Folder) && write.row_checks == RowCheckWay::SamePass {
+            if matches!(left, Left::Folder) && write.row_checks == RowCheckMode::SamePass {
                 let by_name = || self.catalogs.oracle.default_path(write.target.table.as_ref()?);
                 self.holding.new_folder = named_folder(command).or_else(by_name).map(str::to_owned);
             }
@@ -129,7 +132,7 @@ fn after_failure(command: Node<'_>, write: &Write, means: &Means) -> Left {
         }
         Operation::Append | Operation::Overwrite(_) if has_log => Left::Nothing,
         Operation::Create | Operation::FailIfExists if has_log => Left::Folder,
-        Operation::Overwrite(Extent::WrittenPartitions) if of_files => Left::Nothing,
+        Operation::Overwrite(OverwriteScope::WrittenPartitions) if of_files => Left::Nothing,
         Operation::Append if of_files && commits_once() => Left::Nothing,
         Operation::Create | Operation::FailIfExists if of_files && commits_once() => Left::Folder,
         _ => Left::Damage,

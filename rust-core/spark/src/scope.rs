@@ -75,5 +75,5 @@ impl Token {
 
 fn names(target: &Dataset) -> impl Iterator<Item = String> {
     let table = target.table.iter().map(|table| format!("table {table}").to_lowercase());
-    table.chain(target.places.iter().map(ToString::to_string))
+    table.chain(target.locations.iter().map(ToString::to_string))
 }

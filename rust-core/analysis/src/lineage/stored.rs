@@ -112,7 +112,7 @@ impl Known {
 impl Stored<'_> {
     /// The marks of the values that stand in the paths of its files.
     pub(super) fn paths(&self, case: NameCase) -> Flow {
-        let of_row = |row: &Value| match self.dataset.unstated.partitioning {
+        let of_row = |row: &Value| match self.dataset.unknown.partitioning {
             true => row.whole.clone(),
             false => paths::named_by(row, paths::columns(self.dataset), case),
         };
@@ -132,12 +132,13 @@ impl Stored<'_> {
         let paths = if has_hidden { self.paths(case) } else { Flow::default() };
         let declared = self.inputs.into_iter().map(|value| Known::new(value, false));
         let is_query = |place: &Location| matches!(place, Location::Jdbc(it) if it.is_query());
-        let unexplained = match (self.written.disturbed, self.dataset.places.iter().any(is_query)) {
-            _ if self.is_declared => None,
-            (true, _) => Some(format!("{dataset}, which was changed with no query to trace")),
-            (_, true) => Some("a query that a database runs".to_owned()),
-            _ => None,
-        };
+        let unexplained =
+            match (self.written.disturbed, self.dataset.locations.iter().any(is_query)) {
+                _ if self.is_declared => None,
+                (true, _) => Some(format!("{dataset}, which was changed with no query to trace")),
+                (_, true) => Some("a query that a database runs".to_owned()),
+                _ => None,
+            };
         let unexplained = unexplained.map(|origin| Flow::opaque(&origin).into());
         let written = self.written.row.iter().cloned().chain(unexplained);
         let known: Vec<Known> =

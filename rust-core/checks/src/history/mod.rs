@@ -9,7 +9,7 @@ use std::ops::Bound;
 use invaract_analysis::lineage::Traced;
 use invaract_analysis::non_null::NonNull;
 use invaract_analysis::values::Row;
-use invaract_model::ir::{ColumnId, Dataset, Extent, Operation, Write};
+use invaract_model::ir::{ColumnId, Dataset, Operation, OverwriteScope, Write};
 use invaract_model::location::Location;
 use invaract_model::violation::Findings;
 
@@ -151,7 +151,7 @@ impl State {
 
 #[derive(Debug, Clone, Default)]
 pub struct WriteHistory {
-    places: BTreeMap<Location, (u64, State)>,
+    locations: BTreeMap<Location, (u64, State)>,
     /// How many segments the paths among them have had. No other folder above a place need be tried.
     depths: BTreeSet<usize>,
     streams: HashMap<Vec<ColumnId>, (u64, Contents)>,
@@ -164,8 +164,8 @@ pub struct WriteHistory {
 impl WriteHistory {
     /// Whether this application created or emptied `target`, and has not written to it since.
     pub fn is_empty(&self, target: &Dataset) -> bool {
-        let mut related = target.locations().flat_map(|place| self.related(&place));
-        target.locations().any(|place| self.places.contains_key(&place))
+        let mut related = target.names().flat_map(|place| self.related(&place));
+        target.names().any(|place| self.locations.contains_key(&place))
             && related.all(|(_, state)| matches!(state, State::Empty))
     }
 
@@ -175,11 +175,13 @@ impl WriteHistory {
         let Write { target, operation, .. } = write;
         let is_free = |place: &Location| self.at_or_below(place).all(|it| it.1.shared().is_none());
         match operation {
-            Operation::Overwrite(extent) => *extent == Extent::Everything,
-            Operation::FailIfExists => target.locations().all(|place| is_free(&place)),
+            Operation::Overwrite(overwrite_scope) => *overwrite_scope == OverwriteScope::Everything,
+            Operation::FailIfExists => target.names().all(|place| is_free(&place)),
             Operation::Rename { .. } => true,
             // The name is known to be free, and Iceberg ignores the files that a folder has.
-            Operation::Create => target.has_format("iceberg") || target.places.iter().all(is_free),
+            Operation::Create => {
+                target.has_format("iceberg") || target.locations.iter().all(is_free)
+            }
             _ => false,
         }
     }
@@ -222,12 +224,12 @@ impl WriteHistory {
                 self.rebuilds.free_name(&target);
             }
             Effect::RebuildStarted { target, now_ms } => {
-                let contents = self.contents(&target.locations().collect::<Vec<_>>());
+                let contents = self.contents(&target.names().collect::<Vec<_>>());
                 self.rebuilds.start(&target, contents, now_ms);
             }
             Effect::RebuildEnded(target) => self.rebuilds.end(&target),
             Effect::Restored { target, now_ms } => {
-                let left = self.contents(&target.locations().collect::<Vec<_>>());
+                let left = self.contents(&target.names().collect::<Vec<_>>());
                 self.forget(&target);
                 if let Some(contents) = self.rebuilds.undo(&target, left, now_ms) {
                     self.set(&target, &State::Filled(SharedContents::whole(contents)));
@@ -239,10 +241,10 @@ impl WriteHistory {
                 self.wrote(&target, contents, false)
             }
             Effect::Renamed { from, to } => {
-                let contents = self.contents(&from.locations().collect::<Vec<_>>());
+                let contents = self.contents(&from.names().collect::<Vec<_>>());
                 // A table that has no new folder keeps its old one.
-                let left = if to.places.is_empty() { Vec::new() } else { from.places };
-                self.forget(&Dataset { places: left, ..from });
+                let left = if to.locations.is_empty() { Vec::new() } else { from.locations };
+                self.forget(&Dataset { locations: left, ..from });
                 self.forget(&to);
                 if let Some(contents) = contents {
                     self.set(&to, &State::Filled(SharedContents::whole(contents)));
@@ -261,35 +263,36 @@ impl WriteHistory {
                 self.streams.insert(columns, (self.clock, contents));
             }
         }
-        if self.places.len() + self.streams.len() > CAPACITY + self.spared {
+        if self.locations.len() + self.streams.len() > CAPACITY + self.spared {
             self.thin();
         }
     }
 
     /// Forgetting may cost a later write its proofs, but never lets one pass.
     fn thin(&mut self) {
-        let ages = self.places.values().map(|it| it.0).chain(self.streams.values().map(|it| it.0));
+        let ages =
+            self.locations.values().map(|it| it.0).chain(self.streams.values().map(|it| it.0));
         let mut ages: Vec<u64> = ages.collect();
         let old = ages.len() - CAPACITY / 2;
         let recent = *ages.select_nth_unstable(old).1;
         // The proofs of a folder hold for a read of it only as far as those of its parts do.
-        let needless = self.places.iter().filter(|(place, (age, state))| {
+        let needless = self.locations.iter().filter(|(place, (age, state))| {
             *age < recent
                 && !matches!(state, State::Filled(shared) if shared.could_refuse())
                 && self.above(place).all(|(_, (age, _))| *age < recent)
         });
         for place in needless.map(|(place, _)| place.clone()).collect::<Vec<_>>() {
-            self.places.remove(&place);
+            self.locations.remove(&place);
         }
         self.streams.retain(|_, (age, contents)| *age >= recent || contents.could_refuse());
         self.spared = self.streams.values().filter(|(age, _)| *age < recent).count();
-        self.spared += self.places.values().filter(|(age, _)| *age < recent).count();
-        SharedContents::forget_proofs(self.places.values_mut().filter_map(
-            |(age, state)| match state {
+        self.spared += self.locations.values().filter(|(age, _)| *age < recent).count();
+        SharedContents::forget_proofs(self.locations.values_mut().filter_map(|(age, state)| {
+            match state {
                 State::Filled(shared) if *age < recent => Some(shared),
                 _ => None,
-            },
-        ));
+            }
+        }));
     }
 
     fn wrote(&mut self, target: &Dataset, mut contents: Contents, replaces_all: bool) {
@@ -298,7 +301,7 @@ impl WriteHistory {
             self.forget(target);
         } else {
             earlier
-                .extend(target.locations().filter_map(|place| self.places.get(&place)?.1.shared()));
+                .extend(target.names().filter_map(|place| self.locations.get(&place)?.1.shared()));
             if earlier.is_empty() {
                 contents.forget_proofs();
             }
@@ -316,30 +319,30 @@ impl WriteHistory {
     /// The places that sort next to `target`, as the folders of other batches do.
     fn neighbours(&self, target: &Dataset) -> impl Iterator<Item = &SharedContents> {
         let beside = |place: Location| {
-            let before = self.places.range(..&place).rev().take(NEIGHBOURS);
-            before.chain(self.places.range(&place..).take(NEIGHBOURS))
+            let before = self.locations.range(..&place).rev().take(NEIGHBOURS);
+            before.chain(self.locations.range(&place..).take(NEIGHBOURS))
         };
-        target.locations().take(1).flat_map(beside).filter_map(|(_, (_, state))| state.shared())
+        target.names().take(1).flat_map(beside).filter_map(|(_, (_, state))| state.shared())
     }
 
     fn set(&mut self, target: &Dataset, state: &State) {
         self.depths
-            .extend(target.places.iter().filter_map(|it| Some(it.as_path()?.segments().len())));
-        self.places.extend(target.locations().map(|place| (place, (self.clock, state.clone()))));
+            .extend(target.locations.iter().filter_map(|it| Some(it.as_path()?.segments().len())));
+        self.locations.extend(target.names().map(|place| (place, (self.clock, state.clone()))));
     }
 
     fn forget(&mut self, target: &Dataset) {
-        for place in target.locations() {
+        for place in target.names() {
             let gone: Vec<Location> =
                 self.at_or_below(&place).map(|(place, _)| place.clone()).collect();
             for place in gone {
-                self.places.remove(&place);
+                self.locations.remove(&place);
             }
         }
     }
 
     fn related(&self, place: &Location) -> Vec<(&Location, &State)> {
-        if self.places.is_empty() {
+        if self.locations.is_empty() {
             return Vec::new();
         }
         let above = self.above(place).map(|(place, (_, state))| (place, state));
@@ -351,7 +354,7 @@ impl WriteHistory {
             let depths = self.depths.range(..path.segments().len()).rev();
             depths.map(|depth| Location::Path(path.cut_to(*depth)))
         });
-        folders.filter_map(|folder| self.places.get_key_value(&folder))
+        folders.filter_map(|folder| self.locations.get_key_value(&folder))
     }
 
     fn at_or_below(&self, place: &Location) -> impl Iterator<Item = (&Location, &State)> {
@@ -359,7 +362,7 @@ impl WriteHistory {
             (Location::Path(folder), Location::Path(other)) => folder.contains(other),
             _ => place == other,
         };
-        let from_here = self.places.range((Bound::Included(place), Bound::Unbounded));
+        let from_here = self.locations.range((Bound::Included(place), Bound::Unbounded));
         from_here
             .take_while(move |(other, _)| inside(other))
             .map(|(place, (_, state))| (place, state))

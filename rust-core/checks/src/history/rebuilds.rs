@@ -32,7 +32,7 @@ struct Rebuild {
 
 #[derive(Debug, Clone, Default)]
 pub struct Rebuilds {
-    places: BTreeMap<Location, Rebuild>,
+    locations: BTreeMap<Location, Rebuild>,
     /// The names under which old tables wait to be dropped.
     aside: BTreeSet<TableName>,
 }
@@ -47,7 +47,7 @@ impl Rebuilds {
     }
 
     fn is(&self, state: State, target: &Dataset, after_ms: u64) -> bool {
-        let mut known = target.locations().filter_map(|place| self.places.get(&place));
+        let mut known = target.names().filter_map(|place| self.locations.get(&place));
         known.any(|it| it.state == state && it.since_ms > after_ms)
     }
 
@@ -57,15 +57,15 @@ impl Rebuilds {
 
     pub(super) fn start(&mut self, target: &Dataset, contents: Option<Contents>, now_ms: u64) {
         // A removal is undone when its time is up at the latest, and that may be late.
-        self.places.retain(|_, it| now_ms.saturating_sub(it.since_ms) < 2 * REBUILD_MS);
+        self.locations.retain(|_, it| now_ms.saturating_sub(it.since_ms) < 2 * REBUILD_MS);
         let removed = self.take_with(target, contents);
         let rebuild = Rebuild { since_ms: now_ms, state: State::Open, removed };
         self.set(target, &rebuild);
     }
 
     pub(super) fn end(&mut self, target: &Dataset) {
-        for place in target.locations() {
-            self.places.entry(place).and_modify(|it| it.state = State::Closed);
+        for place in target.names() {
+            self.locations.entry(place).and_modify(|it| it.state = State::Closed);
         }
     }
 
@@ -94,7 +94,7 @@ impl Rebuilds {
 
     fn take_with(&mut self, target: &Dataset, more: Option<Contents>) -> Option<Contents> {
         let ended: Vec<Rebuild> =
-            target.locations().filter_map(|place| self.places.remove(&place)).collect();
+            target.names().filter_map(|place| self.locations.remove(&place)).collect();
         let removed = ended.into_iter().find_map(|it| it.removed);
         removed.into_iter().chain(more).reduce(|mut all, more| {
             all.add(&more);
@@ -103,7 +103,7 @@ impl Rebuilds {
     }
 
     fn set(&mut self, target: &Dataset, rebuild: &Rebuild) {
-        self.places.extend(target.locations().map(|place| (place, rebuild.clone())));
+        self.locations.extend(target.names().map(|place| (place, rebuild.clone())));
     }
 
     pub(super) fn set_aside(&mut self, target: &Dataset) {

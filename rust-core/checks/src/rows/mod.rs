@@ -4,7 +4,7 @@ mod condition;
 mod needs;
 
 use invaract_model::ir::{
-    Api, ExprId, ExprKind, Literal, OpId, Operation, RowCheckWay, Rows, Write,
+    Api, ExprId, ExprKind, Literal, OpId, Operation, RowCheckMode, Rows, Write,
 };
 use invaract_model::report::{QualityVerdict, Waived};
 use invaract_model::types::DataType;
@@ -117,26 +117,26 @@ fn holds(
     readings: &[Vec<Given>; 2],
 ) -> Result<Term, (String, String)> {
     let obstacle = match (&write.row_checks, &write.operation) {
-        (RowCheckWay::SamePass | RowCheckWay::Beforehand, _) => None,
-        (RowCheckWay::Unrepeatable(cause), _) => Some((
+        (RowCheckMode::SamePass | RowCheckMode::PreScan, _) => None,
+        (RowCheckMode::NonDeterministic(cause), _) => Some((
             format!(
                 "this write has to be checked in a pass beforehand, and its plan is non-deterministic: {cause}"
             ),
             "Write the rows to a scratch location, and copy them from there.".to_owned(),
         )),
-        (RowCheckWay::None, _) if write.api == Api::Stream => Some((
+        (RowCheckMode::None, _) if write.api == Api::Stream => Some((
             "a stream's sink takes them directly".to_owned(),
             "Write each batch in foreachBatch, where it is checked.".to_owned(),
         )),
-        (RowCheckWay::None, _) if write.target.is_view() => Some((
+        (RowCheckMode::None, _) if write.target.is_view() => Some((
             "a view has none until it is read".to_owned(),
             "Make it a table, so that its rows are checked.".to_owned(),
         )),
-        (RowCheckWay::None, Operation::Change(change)) => Some((
+        (RowCheckMode::None, Operation::Change(change)) => Some((
             format!("the table's own {} makes them", change.kind.keyword()),
             "Append or overwrite instead, so that the rows are checked.".to_owned(),
         )),
-        (RowCheckWay::None, _) => Some((
+        (RowCheckMode::None, _) => Some((
             "they are out of the gate's reach".to_owned(),
             "Write them with INSERT or a DataFrame, so that they are checked.".to_owned(),
         )),

@@ -8,7 +8,7 @@ use invaract_analysis::values::Test;
 use invaract_analysis::values::meaning::describe;
 use invaract_contract::Field;
 use invaract_model::ir::{
-    ChangeKind, ExprId, ExprKind, Operation, Plan, RowChange, RowCheckWay, Rows, Write,
+    ChangeKind, ExprId, ExprKind, Operation, Plan, RowChange, RowCheckMode, Rows, Write,
 };
 use invaract_model::report::{Quality, QualityVerdict};
 use invaract_model::types::{Column, NameCase};
@@ -117,7 +117,7 @@ fn new_values(plan: &Plan, write: &Write, rows: &Rows) -> Rows {
     };
     let values: Option<Vec<_>> = rows.values.iter().map(new).collect();
     let applies = change.kind == ChangeKind::Update
-        && write.row_checks == RowCheckWay::None
+        && write.row_checks == RowCheckMode::None
         && conditions.len() == 1;
     values.filter(|_| applies).map_or_else(|| rows.clone(), |values| Rows { values, ..*rows })
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use invaract_contract::PartitionOverwriteMode;
-use invaract_model::ir::{Api, Extent, LaterRuns, Operation, Write};
+use invaract_model::ir::{Api, LaterRuns, Operation, OverwriteScope, Write};
 use invaract_model::options::SaveMode;
 use serde::{Deserialize, Serialize};
 
@@ -59,10 +59,10 @@ impl ObservedWrites {
         let creates = matches!(write.operation, Operation::Create | Operation::Rename { .. });
         let modes = |counts: bool| mode.filter(|_| counts).map(|it| it.keyword().to_owned());
         let overwrite_mode = match operation {
-            Operation::Overwrite(Extent::Everything) if is_whole => {
+            Operation::Overwrite(OverwriteScope::Everything) if is_whole => {
                 Some(PartitionOverwriteMode::Static)
             }
-            Operation::Overwrite(Extent::WrittenPartitions) => {
+            Operation::Overwrite(OverwriteScope::WrittenPartitions) => {
                 Some(PartitionOverwriteMode::Dynamic)
             }
             _ => None,
@@ -71,11 +71,11 @@ impl ObservedWrites {
             modes: modes(!only_creates && !follows_start).into_iter().collect(),
             bound_modes: modes(!is_free && !refills && !creates).into_iter().collect(),
             overwrite_modes: overwrite_mode.iter().map(|it| it.keyword().to_owned()).collect(),
-            has_no_mode: matches!(write.operation, Operation::Modeless)
+            has_no_mode: matches!(write.operation, Operation::NoSaveMode)
                 || matches!(write.later_runs, LaterRuns::UpToTool),
             refills,
             clears_folder: matches!(operation, Operation::Overwrite(_)) && is_whole,
-            hides_columns: write.target.unstated.columns,
+            hides_columns: write.target.unknown.columns,
             ..Self::default()
         };
         let after = match mode {

@@ -7,7 +7,7 @@ use invaract_model::location::Containment;
 use super::entry::Entry;
 use super::fields::{Field, Fields, MOST_FIELDS};
 use super::place::Place;
-use super::{Draft, Need, REDACTED, Rewired, temporary};
+use super::{Draft, Need, REDACTED, Relocated, temporary};
 
 pub struct Layout {
     pub id: String,
@@ -84,8 +84,8 @@ pub fn of(draft: &Draft, id: Option<&str>) -> Layout {
         remarks.extend(conflicts(output, &outputs));
     }
     let mut needs = draft.needs.clone();
-    for rewired in &draft.rewired {
-        rewiring(rewired, inputs.iter().chain(&outputs), &mut needs, &mut remarks);
+    for relocated in &draft.relocated {
+        relocation(relocated, inputs.iter().chain(&outputs), &mut needs, &mut remarks);
     }
     for declared in inputs.iter().chain(&outputs) {
         left_out(&declared.fields(), &declared.name, &mut remarks);
@@ -186,9 +186,9 @@ fn conflicts(output: &Declared, outputs: &[Declared]) -> Vec<String> {
     remarks
 }
 
-/// A declared dataset outranks scratch, so only a waiver lets a statement rewire one.
-fn rewiring<'a>(
-    Rewired { names, statement, is_adopted, setting }: &Rewired,
+/// A declared dataset outranks scratch, so only a waiver lets a statement relocate one.
+fn relocation<'a>(
+    Relocated { names, statement, is_adopted, setting }: &Relocated,
     mut declared: impl Iterator<Item = &'a Declared>,
     needs: &mut BTreeSet<Need>,
     remarks: &mut BTreeSet<String>,

@@ -31,11 +31,11 @@ pub struct Lifetimes {
 
 impl Lifetimes {
     pub fn start(&self, target: &Dataset) -> Option<Start> {
-        self.starts.get(&target.locations().next()?).copied()
+        self.starts.get(&target.names().next()?).copied()
     }
 
     pub fn set_start(&mut self, target: &Dataset, start: Option<Start>) {
-        let Some(name) = target.locations().next() else { return };
+        let Some(name) = target.names().next() else { return };
         self.starts.remove(&name);
         // One that is forgotten only makes a draft state a mode less.
         if self.starts.len() < 2 * MOST_DATASETS {

@@ -35,7 +35,7 @@ pub use self::surroundings::Surroundings;
 use crate::run_log::Replay;
 use crate::settings::Settings;
 
-/// Of inputs, of outputs, and of the places that statements rewire.
+/// Of inputs, of outputs, and of the places that statements relocate.
 const MOST_DATASETS: usize = 1_000;
 const MOST_REMARKS: usize = 200;
 
@@ -55,7 +55,7 @@ pub struct Draft {
     /// its own. One that is only the first is scratch.
     dropped: BTreeSet<Place>,
     lasting: BTreeSet<Place>,
-    rewired: BTreeSet<Rewired>,
+    relocated: BTreeSet<Relocated>,
     needs: BTreeSet<Need>,
     remarks: BTreeSet<String>,
     /// A limit was reached.
@@ -73,7 +73,7 @@ struct Need {
 
 /// A dataset that a statement changes with no query to check.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-struct Rewired {
+struct Relocated {
     names: Vec<Place>,
     statement: String,
     /// It is a folder that a table is pointed at.

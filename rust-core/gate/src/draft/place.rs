@@ -167,7 +167,7 @@ pub fn word(text: &str) -> String {
 /// `None` if no location can name it.
 pub fn of_target(target: &Dataset, defaults: &TableDefaults) -> Option<Located> {
     let table = target.table.as_ref().and_then(|table| of_table(table, defaults));
-    let stored = target.places.first().and_then(|place| match place {
+    let stored = target.locations.first().and_then(|place| match place {
         Location::Path(path) => Some(of_path(path, below_root(path))),
         other => of_service(other, defaults).map(|it| Located { names: vec![it], folders: vec![] }),
     });
@@ -182,7 +182,7 @@ pub fn of_read(dataset: &Dataset, defaults: &TableDefaults) -> Vec<Option<Locate
         return vec![of_target(dataset, defaults)];
     }
     let mut siblings: BTreeMap<&[Segment], BTreeSet<String>> = BTreeMap::new();
-    for path in dataset.places.iter().filter_map(Location::as_path) {
+    for path in dataset.locations.iter().filter_map(Location::as_path) {
         if let Some((last, folder)) = below_root(path).split_last() {
             siblings.entry(folder).or_default().insert(fold::segment(last));
         }
@@ -209,7 +209,7 @@ pub fn of_read(dataset: &Dataset, defaults: &TableDefaults) -> Vec<Option<Locate
             None => of_path(path, segments),
         })
     };
-    dataset.places.iter().map(of_place).collect()
+    dataset.locations.iter().map(of_place).collect()
 }
 
 fn wildcard(names: &BTreeSet<String>) -> String {

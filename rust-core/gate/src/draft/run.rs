@@ -8,8 +8,8 @@ use invaract_checks::history::{Contents, Effect, Provenance, WriteHistory};
 use invaract_contract::Side;
 use invaract_model::catalogs::Catalogs;
 use invaract_model::ir::{
-    Action, Alteration, ChangeKind, Dataset, Definition, LaterRuns, LooseStep, OpId, OpKind,
-    Operation, Plan, Removal, RemovalKind, Rewiring, Source, Unverifiable, Write,
+    Action, Alteration, ChangeKind, Dataset, Definition, LaterRuns, OpId, OpKind, Operation, Plan,
+    Relocation, Removal, RemovalKind, Source, UnknownTransform, Unverifiable, Write,
 };
 use invaract_model::location::{
     Containment, Location, PathName, Pattern, TableDefaults, {self},
@@ -29,7 +29,7 @@ use super::place::{
     Located, Place, {self},
 };
 use super::uses::Uses;
-use super::{Draft, MOST_DATASETS, Need, Rewired, keep};
+use super::{Draft, MOST_DATASETS, Need, Relocated, keep};
 use crate::settings::Settings;
 
 /// The formats that a later run may MERGE into.
@@ -141,7 +141,7 @@ impl Step<'_> {
             Action::Define(definition) => self.define(definition),
             Action::Restore(_) => {}
             Action::Alter(alteration) => self.alter(alteration),
-            Action::Rewire(rewiring) => self.rewire(rewiring),
+            Action::Relocate(relocation) => self.relocate(relocation),
             Action::StartStream { query, .. } => {
                 let contents = contents(self.reads(*query));
                 let columns = self.plan[*query].output.iter().map(|it| self.plan[*it].id).collect();
@@ -157,11 +157,11 @@ impl Step<'_> {
                     self.unverifiable("allowCommands", item, subject, reason);
                 }
             }
-            Action::LooseStep(LooseStep { name, reason, is_trustable }) => {
+            Action::UnknownTransform(UnknownTransform { name, reason, is_trustable }) => {
                 let item = is_trustable.then(|| name.replace(',', "*"));
                 self.unverifiable("trustedSteps", item, &format!("the step `{name}`"), reason);
             }
-            Action::EndOfJob | Action::LeftUnwritten { .. } => {}
+            Action::EndOfJob | Action::MissingOutputs { .. } => {}
         }
     }
 
@@ -179,7 +179,7 @@ impl Step<'_> {
 
     /// `None` on scratch.
     fn output(&mut self, target: &Dataset) -> Option<Located> {
-        if self.run.is_scratch(target.locations(), &self.defaults) {
+        if self.run.is_scratch(target.names(), &self.defaults) {
             return None;
         }
         let found = self.run.locate(target, &self.defaults);
@@ -238,13 +238,13 @@ impl Step<'_> {
             self.draft.sight(Side::Output, entry);
         }
         let mut entry = Entry { habits, ..Entry::stored_as(found.names, target) };
-        if !target.unstated.columns {
+        if !target.unknown.columns {
             let folders = Fields::of_folders(&found.folders, self.case);
             entry.fields = Some(self.written_fields(write, start).with(&folders));
         }
         let change =
             if let Operation::Change(it) = &write.operation { Some(it.kind) } else { None };
-        if change.is_none() && !target.unstated.partitioning {
+        if change.is_none() && !target.unknown.partitioning {
             let written = write.partitioning.iter().filter(|key| !key.bucket).map(|it| &it.column);
             let keys = found.folders.iter().map(|(key, _)| key).chain(written);
             let mut keys: Vec<String> = keys.map(|key| self.case.key(key)).collect();
@@ -306,7 +306,7 @@ impl Step<'_> {
             uses.decide_by(change.matches_on.iter().flatten().chain(deletions).copied());
         }
         let names = self.run.locate(&write.target, &self.defaults).map(|it| it.names);
-        let target = match self.run.is_scratch(write.target.locations(), &self.defaults) {
+        let target = match self.run.is_scratch(write.target.names(), &self.defaults) {
             true => demand::Source::Staged,
             false => demand::Source::Stored,
         };
@@ -378,14 +378,17 @@ impl Step<'_> {
         }
     }
 
-    fn rewire(&mut self, Rewiring { statement, changes, adopts, moves_all }: &Rewiring) {
+    fn relocate(
+        &mut self,
+        Relocation { statement, changes, new_locations, moves_all }: &Relocation,
+    ) {
         let targets =
-            changes.iter().map(|it| (it, false)).chain(adopts.iter().map(|it| (it, true)));
+            changes.iter().map(|it| (it, false)).chain(new_locations.iter().map(|it| (it, true)));
         for (target, is_adopted) in targets {
             let Some(Located { names, .. }) = self.output(target) else { continue };
             let setting = self.run.settings.engine.spell("scratch");
-            let rewired = Rewired { names, statement: statement.clone(), is_adopted, setting };
-            self.draft.is_cut |= !keep(&mut self.draft.rewired, rewired, MOST_DATASETS);
+            let relocated = Relocated { names, statement: statement.clone(), is_adopted, setting };
+            self.draft.is_cut |= !keep(&mut self.draft.relocated, relocated, MOST_DATASETS);
         }
         match changes.as_slice() {
             [from, to] if *moves_all => {
@@ -433,8 +436,7 @@ impl Step<'_> {
         columns: &[Column],
         sources: &mut BTreeSet<String>,
     ) -> Vec<usize> {
-        let stated =
-            (!dataset.unstated.columns).then(|| self.stated_fields(columns, true).unused());
+        let stated = (!dataset.unknown.columns).then(|| self.stated_fields(columns, true).unused());
         let (mut seen, mut numbers) = (HashSet::new(), BTreeSet::new());
         let things = dataset.things().into_iter().zip(place::of_read(dataset, &self.defaults));
         for (locations, found) in things {

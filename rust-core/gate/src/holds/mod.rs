@@ -154,7 +154,7 @@ impl Holds {
     pub fn key_of(&self, target: &Dataset) -> Option<&str> {
         let is_renamed = |hold: &&Hold| hold.has_renamed_to(target);
         let is_own = |hold: &&Hold| {
-            let mut folders = target.places.iter().filter_map(Location::as_path);
+            let mut folders = target.locations.iter().filter_map(Location::as_path);
             hold.removal.target.is_same_as(target)
                 || hold.folder().is_some_and(|own| folders.any(|it| own.contains(it)))
         };
@@ -205,7 +205,7 @@ impl Holds {
 
 impl Hold {
     fn folder(&self) -> Option<&PathName> {
-        self.removal.target.places.first()?.as_path()
+        self.removal.target.locations.first()?.as_path()
     }
 
     fn has_renamed_to(&self, table: &Dataset) -> bool {

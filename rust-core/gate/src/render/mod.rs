@@ -33,7 +33,7 @@ pub fn refusal(decision: &Decision<'_>, settings: &Settings) -> Option<Refusal> 
             | [Action::Remove(_), Action::Write(write)] => format!("the write to {}", write.target),
             [Action::StartStream { .. }] => "this stream".to_owned(),
             [.., Action::EndOfJob] => "this pipeline".to_owned(),
-            [Action::LeftUnwritten { .. }] => "the outcome of this job".to_owned(),
+            [Action::MissingOutputs { .. }] => "the outcome of this job".to_owned(),
             _ => "this statement".to_owned(),
         };
         let (label, violations) = (contract.label(), &result.findings.violations);

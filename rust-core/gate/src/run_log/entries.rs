@@ -72,7 +72,7 @@ fn planned(
         Operation::Create | Operation::FailIfExists | Operation::IgnoreIfExists => "create",
         Operation::Rename { .. } => "rename",
         Operation::Change(change) => change.kind.keyword(),
-        Operation::Modeless => "write",
+        Operation::NoSaveMode => "write",
     };
     PlannedWrite {
         location: write.target.to_string(),
@@ -80,7 +80,7 @@ fn planned(
         format: write.target.formats.first().cloned(),
         save_mode: write.operation.save_mode().map(|mode| mode.keyword().to_owned()),
         operation: operation.to_lowercase(),
-        schema: (!write.target.unstated.columns)
+        schema: (!write.target.unknown.columns)
             .then(|| write.columns.iter().map(WrittenColumn::from).collect()),
         partition_columns: write.partitioning.iter().map(|key| key.column.clone()).collect(),
         declared_schema: output.map(|output| declared(&output.fields)).unwrap_or_default(),

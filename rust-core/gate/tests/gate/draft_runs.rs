@@ -46,7 +46,7 @@ fn on(name: &str, statement: &str) -> Sql {
         let removal = json!({"target": table(name), "kind": kind});
         Sql::of(Action::Remove(serde_json::from_value(removal).unwrap()))
     };
-    let overwrite = Operation::Overwrite(Extent::Everything);
+    let overwrite = Operation::Overwrite(OverwriteScope::Everything);
     match statement {
         "create" => Sql::of(Action::Create(table(name))),
         "ctas" => write(Operation::Create, LaterRuns::Unstated),
@@ -55,7 +55,9 @@ fn on(name: &str, statement: &str) -> Sql {
         "append" => write(Operation::Append, LaterRuns::Unstated),
         "flow" => write(Operation::Append, LaterRuns::UpToTool),
         "overwrite" => write(overwrite, LaterRuns::Unstated),
-        "dynamic" => write(Operation::Overwrite(Extent::WrittenPartitions), LaterRuns::Unstated),
+        "dynamic" => {
+            write(Operation::Overwrite(OverwriteScope::WrittenPartitions), LaterRuns::Unstated)
+        }
         "drop" => remove(json!({"DropTable": {"keeps_files": false}})),
         "drop-external" => remove(json!({"DropTable": {"keeps_files": true}})),
         "truncate" => remove(json!("Truncate")),

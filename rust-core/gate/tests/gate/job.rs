@@ -134,7 +134,7 @@ impl Sql {
         let values = vec![(column.name.to_string(), value)];
         self.actions.push(Action::Write(Box::new(Write {
             target: at(to),
-            operation: Operation::Overwrite(Extent::Everything),
+            operation: Operation::Overwrite(OverwriteScope::Everything),
             columns: vec![column],
             partitioning: Vec::new(),
             rows: vec![Rows { input: query, values }],

@@ -21,22 +21,22 @@ pub enum Action {
     /// The gate has put back what the job removed from this output.
     Restore(Dataset),
     Alter(Alteration),
-    Rewire(Rewiring),
+    Relocate(Relocation),
     /// Starts a stream whose writes show themselves later, as reads of [`super::Source::Batch`].
-    /// `unplaced` is its write, if all but the destination is known.
+    /// `unresolved_write` is its write, if all but the destination is known.
     StartStream {
         query: OpId,
-        unplaced: Option<Box<Write>>,
+        unresolved_write: Option<Box<Write>>,
         /// A checkpoint is remembered as a stream of one batch, and has no verdict of its own.
         checkpoint: Option<Checkpoint>,
     },
     /// Could change data in a way that no plan shows.
     Unverifiable(Unverifiable),
-    LooseStep(LooseStep),
+    UnknownTransform(UnknownTransform),
     /// The actions before this one are all that the job does.
     EndOfJob,
     /// The job has ended without a write to the outputs of these names.
-    LeftUnwritten {
+    MissingOutputs {
         contract: String,
         outputs: Vec<String>,
     },
@@ -67,12 +67,12 @@ impl Action {
             | Self::Restore(target)
             | Self::Remove(Removal { target, .. })
             | Self::Alter(Alteration { target, .. }) => Some(target),
-            Self::Rewire(rewiring) => rewiring.changes.first(),
+            Self::Relocate(relocation) => relocation.changes.first(),
             Self::StartStream { .. }
             | Self::Unverifiable(_)
-            | Self::LooseStep(_)
+            | Self::UnknownTransform(_)
             | Self::EndOfJob
-            | Self::LeftUnwritten { .. } => None,
+            | Self::MissingOutputs { .. } => None,
         }
     }
 
@@ -95,19 +95,19 @@ impl Action {
 pub struct Dataset {
     pub table: Option<TableName>,
     /// Where the data is. Only a read of files has more than one.
-    pub places: Vec<Location>,
+    pub locations: Vec<Location>,
     /// The names that its format answers to, in lower case, the usual one first.
     pub formats: Vec<String>,
     /// The options in force, the engine's defaults included. Empty unless the format is CSV.
     pub csv: BTreeMap<CsvOption, String>,
-    pub unstated: Unstated,
+    pub unknown: Unknown,
     /// In a read, the columns that name the folders of its files. A nested field is `addr.city`.
     pub partitioned_by: Vec<String>,
 }
 
 /// What the engine does not say of a dataset.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Unstated {
+pub struct Unknown {
     pub columns: bool,
     pub partitioning: bool,
 }
@@ -136,20 +136,20 @@ impl Dataset {
     }
 
     pub fn at(place: Location) -> Self {
-        Self { places: vec![place], ..Self::default() }
+        Self { locations: vec![place], ..Self::default() }
     }
 
-    /// Its name as a table, then its places.
-    pub fn locations(&self) -> impl Iterator<Item = Location> {
-        self.table.iter().cloned().map(Location::Table).chain(self.places.iter().cloned())
+    /// Its name as a table, then its locations.
+    pub fn names(&self) -> impl Iterator<Item = Location> {
+        self.table.iter().cloned().map(Location::Table).chain(self.locations.iter().cloned())
     }
 
     /// The names of each thing that a read of it reaches. A table is one thing with several names,
     /// and each path of a read of files is a thing of its own.
     pub fn things(&self) -> Vec<Vec<Location>> {
         match self.table {
-            Some(_) => vec![self.locations().collect()],
-            None => self.places.iter().map(|place| vec![place.clone()]).collect(),
+            Some(_) => vec![self.names().collect()],
+            None => self.locations.iter().map(|place| vec![place.clone()]).collect(),
         }
     }
 
@@ -159,13 +159,13 @@ impl Dataset {
 
     pub fn is_same_as(&self, other: &Self) -> bool {
         (self.table.is_some() && self.table == other.table)
-            || self.places.iter().any(|own| other.places.contains(own))
+            || self.locations.iter().any(|own| other.locations.contains(own))
     }
 }
 
 impl fmt::Display for Dataset {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.table, self.places.as_slice()) {
+        match (&self.table, self.locations.as_slice()) {
             (Some(table), _) => table.fmt(f),
             (None, [only]) => only.fmt(f),
             (None, [first, others @ ..]) => write!(f, "{first} and {} more", others.len()),
@@ -188,7 +188,7 @@ pub struct Write {
     /// The columns that an insert by position gives another name.
     pub renamed: Vec<Renaming>,
     pub api: Api,
-    pub row_checks: RowCheckWay,
+    pub row_checks: RowCheckMode,
     /// What it would delete before its query has read it.
     pub deletes_source: Option<String>,
     pub later_runs: LaterRuns,
@@ -209,8 +209,8 @@ impl Write {
     /// What gains rows. A table that keeps its folder through a rename fills only its new name.
     pub fn destination(&self) -> Cow<'_, Dataset> {
         match &self.operation {
-            Operation::Rename { from } if from.places == self.target.places => {
-                Cow::Owned(Dataset { places: Vec::new(), ..self.target.clone() })
+            Operation::Rename { from } if from.locations == self.target.locations => {
+                Cow::Owned(Dataset { locations: Vec::new(), ..self.target.clone() })
             }
             _ => Cow::Borrowed(&self.target),
         }
@@ -219,19 +219,19 @@ impl Write {
 
 /// How the rows of a write can be checked so that a bad one leaves the target as it was.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum RowCheckWay {
+pub enum RowCheckMode {
     #[default]
     None,
     SamePass,
-    Beforehand,
+    PreScan,
     /// It would take a pass beforehand, which for this reason may not meet the rows that are written.
-    Unrepeatable(String),
+    NonDeterministic(String),
 }
 
 #[derive(Debug, Clone)]
 pub enum Operation {
     Append,
-    Overwrite(Extent),
+    Overwrite(OverwriteScope),
     /// Fails if the target exists.
     FailIfExists,
     /// Does nothing if the target exists.
@@ -244,12 +244,12 @@ pub enum Operation {
     },
     Change(RowChange),
     /// The sink has no save mode, as one that adds files and replaces those of the same name.
-    Modeless,
+    NoSaveMode,
 }
 
 /// What an overwrite replaces.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Extent {
+pub enum OverwriteScope {
     Everything,
     /// The partitions that the new rows fall in.
     WrittenPartitions,
@@ -264,7 +264,7 @@ impl Operation {
             Self::Overwrite(_) => Some(SaveMode::Overwrite),
             Self::FailIfExists => Some(SaveMode::Error),
             Self::IgnoreIfExists => Some(SaveMode::Ignore),
-            Self::Create | Self::Rename { .. } | Self::Change(_) | Self::Modeless => None,
+            Self::Create | Self::Rename { .. } | Self::Change(_) | Self::NoSaveMode => None,
         }
     }
 }
@@ -420,12 +420,12 @@ pub struct Alteration {
 
 /// Changes which rows a table shows by moving names or files, so that there is no query to check.
 #[derive(Debug, Clone)]
-pub struct Rewiring {
+pub struct Relocation {
     pub statement: String,
     /// What gains or loses rows.
     pub changes: Vec<Dataset>,
     /// Folders that a table is pointed at, and that later writes to it would change.
-    pub adopts: Vec<Dataset>,
+    pub new_locations: Vec<Dataset>,
     /// All the rows of the first of `changes` become all those of the second. Only stored reports
     /// have a RENAME in this form.
     pub moves_all: bool,
@@ -444,7 +444,7 @@ pub struct Unverifiable {
 
 /// A step of a pipeline that may write, and is not a write that can be placed.
 #[derive(Debug, Clone)]
-pub struct LooseStep {
+pub struct UnknownTransform {
     pub name: String,
     pub reason: String,
     /// Whether `trustedSteps` could excuse it.

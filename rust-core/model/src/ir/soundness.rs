@@ -23,7 +23,7 @@ impl Plan {
         });
         let action_is_sound = |action: &Action| {
             let write = match action {
-                Action::StartStream { unplaced, .. } => unplaced.as_deref(),
+                Action::StartStream { unresolved_write, .. } => unresolved_write.as_deref(),
                 _ => action.as_write(),
             };
             action.query().is_none_or(|query| query.0 < self.ops.len())

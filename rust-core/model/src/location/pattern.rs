@@ -32,7 +32,7 @@ pub enum Containment {
 #[derive(Debug, Clone, Default)]
 pub struct TableDefaults {
     /// Each is a catalog and the namespace that a bare name has in it.
-    pub homes: Vec<(String, Vec<String>)>,
+    pub search_path: Vec<(String, Vec<String>)>,
 }
 
 impl TableDefaults {
@@ -49,7 +49,7 @@ impl TableDefaults {
             .map(|(catalog, namespace)| table(catalog, namespace))
             .into_iter()
             .collect();
-        for (catalog, namespace) in &self.homes {
+        for (catalog, namespace) in &self.search_path {
             tables.push(table(catalog, if qualifier.is_empty() { namespace } else { qualifier }));
         }
         tables.dedup();
@@ -124,12 +124,13 @@ impl Pattern {
     fn reach_of_table(&self, table: &TableName, defaults: &TableDefaults) -> Option<Containment> {
         let own = self.table.as_ref()?;
         let parts: Vec<Cow<'_, str>> = table.parts().map(|part| lower_case(part)).collect();
-        let homes = defaults.homes.iter();
-        let mut homes = homes.filter(|(catalog, _)| catalog.eq_ignore_ascii_case(&table.catalog));
-        let in_known_catalog = homes.clone().next().is_some();
+        let search_path = defaults.search_path.iter();
+        let mut search_path =
+            search_path.filter(|(catalog, _)| catalog.eq_ignore_ascii_case(&table.catalog));
+        let in_known_catalog = search_path.clone().next().is_some();
         let folded = |level| lower_case(String::as_str(level));
         let is_bare = own.len() == 1
-            && homes
+            && search_path
                 .any(|(_, home)| home.iter().map(folded).eq(table.namespace.iter().map(folded)));
         let omissions = [Some(0), in_known_catalog.then_some(1), is_bare.then(|| parts.len() - 1)];
         let reaches =

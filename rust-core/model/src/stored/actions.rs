@@ -20,17 +20,17 @@ stored! {
         "DropMissing" => DropMissing(Dataset),
         "Restore" => Restore(Dataset),
         "Alter" => Alter(Alteration),
-        "Rewire" => Rewire(Rewiring),
+        "Rewire" => Relocate(Relocation),
         "StartStream" => StartStream {
             "query" => query: OpId,
-            "unplaced" => unplaced: Option<Box<Write>>,
+            "unplaced" => unresolved_write: Option<Box<Write>>,
             #[serde(default, skip_serializing_if = "Option::is_none")]
             "checkpoint" => checkpoint: Option<Checkpoint>,
         },
         "Unverifiable" => Unverifiable(Unverifiable),
-        "LooseStep" => LooseStep(LooseStep),
+        "LooseStep" => UnknownTransform(UnknownTransform),
         "EndOfJob" => EndOfJob,
-        "LeftUnwritten" => LeftUnwritten {
+        "LeftUnwritten" => MissingOutputs {
             "contract" => contract: String,
             "outputs" => outputs: Vec<String>,
         },
@@ -42,15 +42,15 @@ stored! {
 
     struct Dataset {
         "table" => table: Option<TableName>,
-        "places" => places: Vec<Location>,
+        "places" => locations: Vec<Location>,
         "formats" => formats: Vec<String>,
         "csv" => csv: BTreeMap<CsvOption, String>,
-        "unstated" => unstated: Unstated,
+        "unstated" => unknown: Unknown,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         "partitioned_by" => partitioned_by: Vec<String>,
     }
 
-    struct Unstated {
+    struct Unknown {
         "columns" => columns: bool,
         "partitioning" => partitioning: bool,
     }
@@ -65,7 +65,7 @@ stored! {
         "renamed" => renamed: Vec<Renaming>,
         "api" => api: Api,
         #[serde(default)]
-        "row_checks" => row_checks: RowCheckWay,
+        "row_checks" => row_checks: RowCheckMode,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         "deletes_source" => deletes_source: Option<String>,
         #[serde(default, skip_serializing_if = "is_unstated")]
@@ -78,16 +78,16 @@ stored! {
         "UpToTool" => UpToTool,
     }
 
-    enum RowCheckWay {
+    enum RowCheckMode {
         "None" => None,
         "SamePass" => SamePass,
-        "Beforehand" => Beforehand,
-        "Unrepeatable" => Unrepeatable(String),
+        "Beforehand" => PreScan,
+        "Unrepeatable" => NonDeterministic(String),
     }
 
     enum Operation {
         "Append" => Append,
-        "Overwrite" => Overwrite(Extent),
+        "Overwrite" => Overwrite(OverwriteScope),
         "FailIfExists" => FailIfExists,
         "IgnoreIfExists" => IgnoreIfExists,
         "Create" => Create,
@@ -95,10 +95,10 @@ stored! {
             "from" => from: Box<Dataset>,
         },
         "Change" => Change(RowChange),
-        "Modeless" => Modeless,
+        "Modeless" => NoSaveMode,
     }
 
-    enum Extent {
+    enum OverwriteScope {
         "Everything" => Everything,
         "WrittenPartitions" => WrittenPartitions,
         "Named" => Named,
@@ -179,10 +179,10 @@ stored! {
         "after" => after: Vec<Column>,
     }
 
-    struct Rewiring {
+    struct Relocation {
         "statement" => statement: String,
         "changes" => changes: Vec<Dataset>,
-        "adopts" => adopts: Vec<Dataset>,
+        "adopts" => new_locations: Vec<Dataset>,
         "moves_all" => moves_all: bool,
     }
 
@@ -194,7 +194,7 @@ stored! {
         "is_too_large" => is_too_large: bool,
     }
 
-    struct LooseStep {
+    struct UnknownTransform {
         "name" => name: String,
         "reason" => reason: String,
         "is_trustable" => is_trustable: bool,

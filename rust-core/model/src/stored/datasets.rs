@@ -93,7 +93,7 @@ stored! {
     }
 
     struct TableDefaults {
-        "homes" => homes: Vec<(String, Vec<String>)>,
+        "homes" => search_path: Vec<(String, Vec<String>)>,
     }
 
     struct CatalogAnswers {

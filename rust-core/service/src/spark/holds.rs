@@ -6,7 +6,7 @@ use invaract_gate::{Decision, Gate, LogsAndEvents, Statement};
 use invaract_model::catalogs::CatalogAnswers;
 use invaract_model::hold::Method;
 use invaract_model::ir::{
-    Action, Dataset, Extent, Operation, Plan, Removal, RemovalKind, Unverifiable,
+    Action, Dataset, Operation, OverwriteScope, Plan, Removal, RemovalKind, Unverifiable,
 };
 use invaract_model::location::{PathName, TableName};
 use invaract_model::types::NameCase;
@@ -122,7 +122,9 @@ pub fn orders(
 fn replaces_table(operation: &Operation) -> bool {
     matches!(
         operation,
-        Operation::Create | Operation::Rename { .. } | Operation::Overwrite(Extent::Everything)
+        Operation::Create
+            | Operation::Rename { .. }
+            | Operation::Overwrite(OverwriteScope::Everything)
     )
 }
 
@@ -140,7 +142,7 @@ fn moves_out(gate: &Gate, holding: &Holding) -> Vec<Ticket> {
     let Some((catalog, namespace, parent)) = &holding.namespace else { return Vec::new() };
     let is_inside = |table: &Dataset| match parent {
         Some(parent) => {
-            table.places.iter().any(|it| it.as_path().is_some_and(|it| parent.contains(it)))
+            table.locations.iter().any(|it| it.as_path().is_some_and(|it| parent.contains(it)))
         }
         None => table.table.as_ref().is_some_and(|it| {
             let name = it.name.clone();

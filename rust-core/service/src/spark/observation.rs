@@ -241,7 +241,7 @@ fn job_ended(gate: &Gate, now_ms: u64) -> Observed {
         // Of a folder, only the contracts that the job writes to count.
         let counts = gate.only_contract().is_some() || awaited.is_attempted(&label);
         (counts && !outputs.is_empty())
-            .then_some(Action::LeftUnwritten { contract: label, outputs })
+            .then_some(Action::MissingOutputs { contract: label, outputs })
     };
     let actions: Vec<Action> = gate.contracts().filter_map(unwritten).collect();
     if gate.settings.fail_on_missing_output && !actions.is_empty() {

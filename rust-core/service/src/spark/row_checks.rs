@@ -2,7 +2,7 @@
 
 use invaract_checks::{RowCheck, Term};
 use invaract_gate::{Decision, Gate, render};
-use invaract_model::ir::{Action, Operation, RowCheckWay};
+use invaract_model::ir::{Action, Operation, RowCheckMode};
 use invaract_model::location::TableName;
 use invaract_model::violation::Violation;
 use invaract_spark::{ClauseRows, Clauses};
@@ -76,7 +76,7 @@ pub fn orders(
             };
             orders.push(Order {
                 checks: group.iter().map(ordered).collect(),
-                beforehand: found.is_none_or(|(it, _)| it.row_checks != RowCheckWay::SamePass),
+                beforehand: found.is_none_or(|(it, _)| it.row_checks != RowCheckMode::SamePass),
                 clause: clauses.get(&first.query).and_then(|all| all.get(first.rows)).cloned(),
                 table: found.and_then(|(write, _)| match &write.operation {
                     Operation::Rename { from } => from.table.clone(),

@@ -1,6 +1,8 @@
 //! Commands that create a table, with or without a query.
 
-use invaract_model::ir::{Action, Dataset, Definition, Extent, Operation, Removal, RemovalKind};
+use invaract_model::ir::{
+    Action, Dataset, Definition, Operation, OverwriteScope, Removal, RemovalKind,
+};
 use invaract_model::location::{JdbcTable, Location, TableName};
 
 use super::holding::by_version;
@@ -49,7 +51,7 @@ pub(super) fn v1_as_select<'a>(statement: &mut Statement<'a>, command: Node<'a>)
     }
     let planned = planned_v1(statement, description)?;
     let mut existing = statement.catalogs.in_metastore(&planned.name)?;
-    let asked = operation(command.get("mode"), Extent::Everything)?;
+    let asked = operation(command.get("mode"), OverwriteScope::Everything)?;
     // Only Spark's later command drops the old table itself.
     if matches!(asked, Operation::Overwrite(_)) && command.spark_name() != "SaveAsV1TableCommand" {
         statement.holding.drops_first = existing.as_ref().map(|_| planned.name.clone());
@@ -59,7 +61,9 @@ pub(super) fn v1_as_select<'a>(statement: &mut Statement<'a>, command: Node<'a>)
     }
     let (target, operation) = match (&existing, asked.clone()) {
         (Some(_), Operation::IgnoreIfExists) => return Ok(()),
-        (Some(_), Operation::Overwrite(extent)) => (planned.dataset, Operation::Overwrite(extent)),
+        (Some(_), Operation::Overwrite(overwrite_scope)) => {
+            (planned.dataset, Operation::Overwrite(overwrite_scope))
+        }
         (Some(existing), asked) => (existing.dataset.clone(), asked),
         (None, asked) => {
             // In any other mode, Spark's first write into a new table deletes what its folder held.
@@ -68,7 +72,11 @@ pub(super) fn v1_as_select<'a>(statement: &mut Statement<'a>, command: Node<'a>)
             let deletes = !spark_refuses && planned.lies_over_data(statement)?;
             (
                 planned.dataset,
-                if deletes { Operation::Overwrite(Extent::Everything) } else { Operation::Create },
+                if deletes {
+                    Operation::Overwrite(OverwriteScope::Everything)
+                } else {
+                    Operation::Create
+                },
             )
         }
     };
@@ -85,9 +93,9 @@ pub(super) fn v1_as_select<'a>(statement: &mut Statement<'a>, command: Node<'a>)
             statement.fit_into_metastore_table(&mut write, existing.record)?
         }
         (Some(old), Operation::Overwrite(_))
-            if !old.is_external() && old.dataset.places != write.target.places =>
+            if !old.is_external() && old.dataset.locations != write.target.locations =>
         {
-            let folder = Dataset { places: old.dataset.places, ..Dataset::default() };
+            let folder = Dataset { locations: old.dataset.locations, ..Dataset::default() };
             let (kind, is_irreversible) = (RemovalKind::Folder, false);
             statement.actions.push(Action::Remove(Removal {
                 target: folder,
@@ -120,17 +128,17 @@ pub(super) fn v2_as_select<'a>(statement: &mut Statement<'a>, command: Node<'a>)
     }
     let existing = statement.catalogs.load(&planned.name)?;
     let operation = match (&existing, command.spark_name() == "ReplaceTableAsSelect") {
-        (Some(_), true) => Operation::Overwrite(Extent::Everything),
+        (Some(_), true) => Operation::Overwrite(OverwriteScope::Everything),
         (Some(_), false) if command.get("ignoreIfExists").flag()? => return Ok(()),
         (Some(_), false) => Operation::FailIfExists,
         (None, true) if planned.lies_over_data(statement)? => {
-            Operation::Overwrite(Extent::Everything)
+            Operation::Overwrite(OverwriteScope::Everything)
         }
         (None, _) => Operation::Create,
     };
     let mut target = planned.dataset;
     if let Some(existing) = existing.as_ref().filter(|_| planned.folder.is_none()) {
-        target.places.clone_from(&existing.dataset.places);
+        target.locations.clone_from(&existing.dataset.locations);
     }
     // To Delta, and to Delta alone, an overwriting saveAsTable is an overwrite and not a replacement.
     let kept = existing
@@ -295,7 +303,7 @@ fn planned_v2<'a>(statement: &Statement<'a>, command: Node<'a>) -> Result<Planne
     {
         let table =
             name.namespace.iter().chain([&name.name]).cloned().collect::<Vec<_>>().join(".");
-        dataset.places.push(Location::Jdbc(JdbcTable::new(url, &table)));
+        dataset.locations.push(Location::Jdbc(JdbcTable::new(url, &table)));
     }
     let by_path = Some(identifier.get("name").text()?).filter(|_| names_a_path(&name));
     let folder = spec.get("location").optional_text()?.or(by_path);
@@ -310,8 +318,8 @@ fn placed<'a>(
     folder: Option<&'a str>,
 ) -> Planned<'a> {
     dataset.table = Some(name.clone()).filter(|name| !names_a_path(name));
-    if dataset.places.is_empty() {
-        dataset.places.extend(
+    if dataset.locations.is_empty() {
+        dataset.locations.extend(
             folder
                 .or_else(|| statement.catalogs.oracle.default_path(&name))
                 .map(|path| statement.datasets.path(path)),

@@ -1,6 +1,6 @@
 //! INSERT OVERWRITE DIRECTORY.
 
-use invaract_model::ir::{Extent, Operation};
+use invaract_model::ir::{Operation, OverwriteScope};
 use invaract_model::location::{Location, PathName};
 
 use crate::formats;
@@ -18,7 +18,7 @@ pub(super) fn overwrite<'a>(statement: &mut Statement<'a>, command: Node<'a>) ->
         target.formats = formats::of_hive_storage(storage)?;
     }
     if command.get("isLocal").flag().unwrap_or(false) && folder.starts_with('/') {
-        target.places = vec![Location::Path(PathName::local_root().resolve(folder))];
+        target.locations = vec![Location::Path(PathName::local_root().resolve(folder))];
     }
     if statement.is_settled(&target) {
         return Ok(());
@@ -27,7 +27,7 @@ pub(super) fn overwrite<'a>(statement: &mut Statement<'a>, command: Node<'a>) ->
     let write = statement.write_of(
         command.get("query").node()?,
         target,
-        Operation::Overwrite(Extent::Everything),
+        Operation::Overwrite(OverwriteScope::Everything),
         api_of(command),
     )?;
     statement.add_write(write);

@@ -35,7 +35,7 @@ impl<'a> Statement<'a> {
     ) -> Result<Option<Method>> {
         let drops = matches!(kind, RemovalKind::DropTable { .. });
         let purge = command.get("purge").is_true();
-        let folder = table.dataset.places.first().and_then(Location::as_path);
+        let folder = table.dataset.locations.first().and_then(Location::as_path);
         let levels_up = folder.zip(parent).filter(|(own, parent)| parent.contains(own));
         let levels_up =
             levels_up.map(|(own, parent)| own.segments().len() - parent.segments().len());

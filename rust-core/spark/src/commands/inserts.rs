@@ -1,6 +1,6 @@
 //! Writes to files, and inserts into tables of the first data source API and of Hive.
 
-use invaract_model::ir::{Expr, ExprKind, Extent, Literal, Nulls, Operation};
+use invaract_model::ir::{Expr, ExprKind, Literal, Nulls, Operation, OverwriteScope};
 use invaract_model::types::Column;
 
 use super::models;
@@ -23,12 +23,14 @@ pub(super) fn into_files<'a>(statement: &mut Statement<'a>, command: Node<'a>) -
     }
     let partition_columns = command.get("partitionColumns").nodes()?;
     let named = command.get("staticPartitions").options()?.entries().count();
-    let extent = match partition_columns.len() {
-        count if count > 0 && count == named => Extent::Named,
-        count => statement.extent(&options.only("partitionoverwritemode"), count > 0, true),
+    let overwrite_scope = match partition_columns.len() {
+        count if count > 0 && count == named => OverwriteScope::Named,
+        count => {
+            statement.overwrite_scope(&options.only("partitionoverwritemode"), count > 0, true)
+        }
     };
     let query = command.get("query").node()?;
-    let operation = operation(command.get("mode"), extent)?;
+    let operation = operation(command.get("mode"), overwrite_scope)?;
     let is_by_writer = table.is_none() && models::is_by_writer(statement, &target, &operation)?;
     if statement.catalogs.oracle.is_waiting() {
         return Ok(());
@@ -60,12 +62,12 @@ pub(super) fn into_hive<'a>(statement: &mut Statement<'a>, command: Node<'a>) ->
         command.get("partition").options()?.entries().collect();
     let operation = match partition.as_slice() {
         _ if !command.get("overwrite").flag()? => Operation::Append,
-        [] => Operation::Overwrite(Extent::Everything),
+        [] => Operation::Overwrite(OverwriteScope::Everything),
         keys if keys.iter().all(|(_, value)| value.is_some()) => {
-            Operation::Overwrite(Extent::Named)
+            Operation::Overwrite(OverwriteScope::Named)
         }
         // Hive has no other way to overwrite partitions that the rows choose.
-        _ => Operation::Overwrite(Extent::WrittenPartitions),
+        _ => Operation::Overwrite(OverwriteScope::WrittenPartitions),
     };
     let mut write = statement.write_of(query, target, operation, api_of(command))?;
     write.renamed = statement.renamings(command, query)?;
@@ -101,7 +103,7 @@ pub(super) fn into_relation<'a>(statement: &mut Statement<'a>, command: Node<'a>
     }
     statement.covers_inner_plans(command, &target);
     let operation = if command.get("overwrite").flag()? {
-        Operation::Overwrite(Extent::Everything)
+        Operation::Overwrite(OverwriteScope::Everything)
     } else {
         Operation::Append
     };

@@ -2,7 +2,7 @@
 
 use super::{
     COMMAND, DELTA, Group, HIVE, ICEBERG_VIEWS, LOGICAL, Reader, SOURCES, Treatment, alter, create,
-    delta, directories, early_merge, inserts, procedures, remove, rename, rewire, rewritten,
+    delta, directories, early_merge, inserts, procedures, relocate, remove, rename, rewritten,
     row_changes, save, streams, v2_writes, views,
 };
 use crate::statement::Statement;
@@ -70,15 +70,15 @@ pub(super) const GROUPS: &[Group] = &[
 
     judged(COMMAND, &["AlterTableRenameCommand"], rename::table, "RENAME of a table or a view, as the removal of one name and a write to the other"),
     judged(LOGICAL, &["RenameTable"], rename::table, "RENAME of a table or a view, as the removal of one name and a write to the other"),
-    judged(COMMAND, &["AlterTableRenamePartitionCommand"], rewire::rename_partition, "RENAME of a partition"),
-    judged(LOGICAL, &["RenamePartitions"], rewire::rename_partition, "RENAME of a partition"),
-    judged(COMMAND, &["AlterTableSetLocationCommand"], rewire::set_location, "SET LOCATION"),
-    judged(LOGICAL, &["SetTableLocation"], rewire::set_location, "SET LOCATION"),
-    judged(COMMAND, &["AlterTableSerDePropertiesCommand"], rewire::set_serde, "SET SERDEPROPERTIES: it passes unless it sets `path`"),
-    judged(COMMAND, &["AlterTableAddPartitionCommand"], rewire::add_partitions, "ADD PARTITION: it passes unless its LOCATION is outside the table's folder"),
-    judged(LOGICAL, &["AddPartitions"], rewire::add_partitions, "ADD PARTITION: it passes unless its LOCATION is outside the table's folder"),
-    judged(COMMAND, &["LoadDataCommand"], rewire::load_data, "LOAD DATA, which also moves its source away unless that is LOCAL"),
-    judged(LOGICAL, &["SetTableProperties"], rewire::set_properties, "SET TBLPROPERTIES: it passes unless it changes an Iceberg table's snapshot"),
-    judged(LOGICAL, &["CreateOrReplaceBranch"], rewire::set_branch, "CREATE or REPLACE BRANCH: it passes unless it replaces `main`"),
+    judged(COMMAND, &["AlterTableRenamePartitionCommand"], relocate::rename_partition, "RENAME of a partition"),
+    judged(LOGICAL, &["RenamePartitions"], relocate::rename_partition, "RENAME of a partition"),
+    judged(COMMAND, &["AlterTableSetLocationCommand"], relocate::set_location, "SET LOCATION"),
+    judged(LOGICAL, &["SetTableLocation"], relocate::set_location, "SET LOCATION"),
+    judged(COMMAND, &["AlterTableSerDePropertiesCommand"], relocate::set_serde, "SET SERDEPROPERTIES: it passes unless it sets `path`"),
+    judged(COMMAND, &["AlterTableAddPartitionCommand"], relocate::add_partitions, "ADD PARTITION: it passes unless its LOCATION is outside the table's folder"),
+    judged(LOGICAL, &["AddPartitions"], relocate::add_partitions, "ADD PARTITION: it passes unless its LOCATION is outside the table's folder"),
+    judged(COMMAND, &["LoadDataCommand"], relocate::load_data, "LOAD DATA, which also moves its source away unless that is LOCAL"),
+    judged(LOGICAL, &["SetTableProperties"], relocate::set_properties, "SET TBLPROPERTIES: it passes unless it changes an Iceberg table's snapshot"),
+    judged(LOGICAL, &["CreateOrReplaceBranch"], relocate::set_branch, "CREATE or REPLACE BRANCH: it passes unless it replaces `main`"),
     judged(LOGICAL, &["Call"], procedures::call, "CALL, by its procedure"),
 ];

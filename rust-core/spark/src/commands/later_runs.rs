@@ -1,6 +1,6 @@
 //! What a write shows of how the job's later runs will write the same table.
 
-use invaract_model::ir::{Api, Extent, LaterRuns, Operation, Write};
+use invaract_model::ir::{Api, LaterRuns, Operation, OverwriteScope, Write};
 
 use crate::questions::Question;
 use crate::statement::Statement;
@@ -24,13 +24,15 @@ pub(super) fn of_v2_creation<'a>(
     }
     if command.spark_name() == "ReplaceTableAsSelect" {
         let options = command.get("writeOptions").options()?;
-        let extent = statement.extent(&options, !write.partitioning.is_empty(), true);
+        let overwrite_scope =
+            statement.overwrite_scope(&options, !write.partitioning.is_empty(), true);
         // Only Delta's saveAsTable keeps the table, and with it the other partitions.
-        let keeps_table = extent != Extent::Everything
+        let keeps_table = overwrite_scope != OverwriteScope::Everything
             && write.target.has_format("delta")
             && is_called_from(statement, "DataFrameWriter.saveAsTable");
-        let extent = if keeps_table { extent } else { Extent::Everything };
-        write.later_runs = LaterRuns::Do(Operation::Overwrite(extent).into());
+        let overwrite_scope =
+            if keeps_table { overwrite_scope } else { OverwriteScope::Everything };
+        write.later_runs = LaterRuns::Do(Operation::Overwrite(overwrite_scope).into());
     } else if command.get("ignoreIfExists").flag()? {
         write.later_runs = LaterRuns::Do(Operation::IgnoreIfExists.into());
     }

@@ -50,7 +50,7 @@ pub(super) fn widen<'a>(
     }
     let root = statement.datasets.path(outermost_model(statement, folder)?);
     write.target = Dataset::model(root);
-    write.operation = Operation::Modeless;
+    write.operation = Operation::NoSaveMode;
     write.query =
         statement.translator.plan.add_op(OpKind::Read(Source::Local), Vec::new(), [].into());
     (write.columns, write.partitioning, write.rows) = Default::default();

@@ -5,7 +5,9 @@
 
 use std::fmt::Write as _;
 
-use invaract_model::ir::{Action, Dataset, Extent, OpKind, Operation, RemovalKind, Source, Write};
+use invaract_model::ir::{
+    Action, Dataset, OpKind, Operation, OverwriteScope, RemovalKind, Source, Write,
+};
 use invaract_model::location::Location;
 
 use crate::questions::Question;
@@ -63,8 +65,8 @@ impl<'a> Statement<'a> {
             let folder = |partition: Node<'a>| {
                 Ok(self.datasets.path(partition.get("storage").node()?.get("locationUri").text()?))
             };
-            let places = partitions.nodes()?.into_iter().map(folder).collect::<Result<_>>()?;
-            return Ok(Some(Dataset { places, ..Dataset::default() }));
+            let locations = partitions.nodes()?.into_iter().map(folder).collect::<Result<_>>()?;
+            return Ok(Some(Dataset { locations, ..Dataset::default() }));
         }
         Ok(match self.datasets.source(leaf, Vec::new())? {
             Source::Dataset(read) => Some(Dataset::clone(&read)),
@@ -75,7 +77,10 @@ impl<'a> Statement<'a> {
 
 /// What is gone by the time that the query of `write` runs. `actions` are all those of its command.
 fn deleted_first(command: Node<'_>, write: &Write, actions: &[Action]) -> Result<Option<Dataset>> {
-    if !matches!(write.operation, Operation::Overwrite(Extent::Everything | Extent::Named)) {
+    if !matches!(
+        write.operation,
+        Operation::Overwrite(OverwriteScope::Everything | OverwriteScope::Named)
+    ) {
         return Ok(None);
     }
     if write.target.has_format("jdbc") {
@@ -85,18 +90,18 @@ fn deleted_first(command: Node<'_>, write: &Write, actions: &[Action]) -> Result
         return Ok(None);
     }
     let partition = static_partition(command)?;
-    let folders = write.target.places.iter().filter_map(Location::as_path);
-    let mut places: Vec<Location> =
+    let folders = write.target.locations.iter().filter_map(Location::as_path);
+    let mut locations: Vec<Location> =
         folders.map(|it| Location::Path(it.resolve(&partition))).collect();
     for action in actions {
         match action {
             Action::Remove(old) if old.kind == RemovalKind::Folder => {
-                places.extend(old.target.places.iter().cloned())
+                locations.extend(old.target.locations.iter().cloned())
             }
             _ => {}
         }
     }
-    Ok(Some(Dataset { places, ..Dataset::default() }))
+    Ok(Some(Dataset { locations, ..Dataset::default() }))
 }
 
 /// The relative path of the partition that an insert names, as Spark spells it.
@@ -126,8 +131,8 @@ fn escaped(name: &str) -> String {
 }
 
 fn overlap(read: &Dataset, deleted: &Dataset) -> bool {
-    let paths = || deleted.places.iter().filter_map(Location::as_path);
-    let mut own = read.places.iter().filter_map(Location::as_path);
+    let paths = || deleted.locations.iter().filter_map(Location::as_path);
+    let mut own = read.locations.iter().filter_map(Location::as_path);
     read.is_same_as(deleted)
         || own.any(|own| paths().any(|path| path.contains(own) || own.contains(path)))
 }

@@ -141,7 +141,7 @@ pub(super) fn namespace<'a>(statement: &mut Statement<'a>, command: Node<'a>) ->
     };
     let folder = folder.map(Field::text).transpose()?.map(|path| statement.datasets.path(path));
     let goes_with_folder = |table: &Dataset| {
-        let mut own = table.places.iter().filter_map(Location::as_path);
+        let mut own = table.locations.iter().filter_map(Location::as_path);
         folder
             .as_ref()
             .and_then(Location::as_path)

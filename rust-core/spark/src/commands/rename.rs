@@ -39,12 +39,12 @@ pub(super) fn table<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Res
         partitioned_by: partitioning.iter().map(|key| key.column.clone()).collect(),
         ..old.dataset.clone()
     };
-    let places = match folder {
+    let locations = match folder {
         Some(folder) => vec![statement.datasets.path(folder)],
         // A database renames its own table, and any other keeps its folder.
-        None => from.places.iter().filter(|it| it.as_path().is_some()).cloned().collect(),
+        None => from.locations.iter().filter(|it| it.as_path().is_some()).cloned().collect(),
     };
-    let target = Dataset { table: Some(name.clone()), places, ..old.dataset.clone() };
+    let target = Dataset { table: Some(name.clone()), locations, ..old.dataset.clone() };
     statement.add_removal(
         old.dataset,
         RemovalKind::Rename,

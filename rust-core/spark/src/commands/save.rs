@@ -2,8 +2,8 @@
 
 use invaract_analysis::term::{keeps_value, unwrap};
 use invaract_model::ir::{
-    Api, Attribute, Dataset, ExprKind, Extent, LaterRuns, Literal, OpId, OpKind, Operation, Plan,
-    Write,
+    Api, Attribute, Dataset, ExprKind, LaterRuns, Literal, OpId, OpKind, Operation, OverwriteScope,
+    Plan, Write,
 };
 use invaract_model::location::TableName;
 
@@ -33,7 +33,7 @@ pub(super) fn save<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Resu
         return Ok(());
     }
     statement.covers_inner_plans(command, &target);
-    let operation = operation(command.get("mode"), Extent::Everything)?;
+    let operation = operation(command.get("mode"), OverwriteScope::Everything)?;
     let mut write =
         statement.write_of(command.get("query").node()?, target, operation, api_of(command))?;
     match provider.spark_name() {
@@ -80,8 +80,9 @@ pub(super) fn to_delta_path<'a>(
             // A stream goes on in its own mode.
             if write.api != Api::Stream {
                 let mut asked = std::mem::replace(&mut write.operation, Operation::Create);
-                if let Operation::Overwrite(extent) = &mut asked {
-                    *extent = statement.extent(options, !write.partitioning.is_empty(), true);
+                if let Operation::Overwrite(overwrite_scope) = &mut asked {
+                    *overwrite_scope =
+                        statement.overwrite_scope(options, !write.partitioning.is_empty(), true);
                 }
                 // The default mode is what a job uses to create the table, and states nothing.
                 if !matches!(asked, Operation::FailIfExists) {
@@ -106,7 +107,7 @@ pub(super) fn into_delta_table<'a>(
     }
     if overwrites {
         let by_setting = write.api != Api::Stream;
-        write.operation = Operation::Overwrite(statement.extent(
+        write.operation = Operation::Overwrite(statement.overwrite_scope(
             options,
             !write.partitioning.is_empty(),
             by_setting,
@@ -140,7 +141,7 @@ pub(super) fn to_topic(
             Vec::new(),
         );
     };
-    write.target.places = vec![place];
+    write.target.locations = vec![place];
     write.operation = Operation::Append;
     drop_routing_columns(&mut write);
     statement.add_write(write);

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use invaract_model::ir::{
-    Api, Dataset, Expr, ExprKind, Extent, Nulls, Operation, PartitionKey, Renaming, Rows, Write,
+    Api, Dataset, Expr, ExprKind, Nulls, Operation, OverwriteScope, PartitionKey, Renaming, Rows,
+    Write,
 };
 use invaract_model::types::{Column, DataType, NameCase};
 use rustc_hash::FxHashMap;
@@ -133,20 +134,20 @@ impl<'a> Statement<'a> {
 
     /// What an overwrite with these options replaces. `setting_counts` is false where Spark has already
     /// applied the session's setting in choosing the command.
-    pub(super) fn extent(
+    pub(super) fn overwrite_scope(
         &self,
         options: &Options<'_>,
         partitioned: bool,
         setting_counts: bool,
-    ) -> Extent {
+    ) -> OverwriteScope {
         let by_setting = setting_counts.then(|| self.datasets.session.setting(OVERWRITE_MODE));
         let mode = options.get("partitionoverwritemode").map(str::to_lowercase).or(by_setting);
         if options.has("replacewhere") {
-            Extent::Named
+            OverwriteScope::Named
         } else if partitioned && mode.as_deref() == Some("dynamic") {
-            Extent::WrittenPartitions
+            OverwriteScope::WrittenPartitions
         } else {
-            Extent::Everything
+            OverwriteScope::Everything
         }
     }
 
@@ -210,11 +211,11 @@ impl<'a> Statement<'a> {
     }
 }
 
-/// Reads a `SaveMode`. `extent` is what an overwrite would replace.
-pub(super) fn operation(mode: Field<'_>, extent: Extent) -> Result<Operation> {
+/// Reads a `SaveMode`. `overwrite_scope` is what an overwrite would replace.
+pub(super) fn operation(mode: Field<'_>, overwrite_scope: OverwriteScope) -> Result<Operation> {
     match mode.text()? {
         "Append" => Ok(Operation::Append),
-        "Overwrite" => Ok(Operation::Overwrite(extent)),
+        "Overwrite" => Ok(Operation::Overwrite(overwrite_scope)),
         "ErrorIfExists" => Ok(Operation::FailIfExists),
         "Ignore" => Ok(Operation::IgnoreIfExists),
         other => Err(Unreadable(format!("the save mode `{other}` is not known"))),

@@ -1,6 +1,8 @@
 //! Structured Streaming.
 
-use invaract_model::ir::{Action, Api, Dataset, Extent, OpKind, Operation, Rows, Source, Write};
+use invaract_model::ir::{
+    Action, Api, Dataset, OpKind, Operation, OverwriteScope, Rows, Source, Write,
+};
 
 use super::save::{drop_routing_columns, kafka_sink, to_delta_path, to_topic};
 use super::shape::keys;
@@ -32,7 +34,11 @@ pub(super) fn start<'a>(statement: &mut Statement<'a>, stream: Node<'a>) -> Resu
         name if STORES_NOTHING.contains(&name) => return Ok(()),
         "ForeachBatchSink" => {
             let query = statement.translator.query(query)?;
-            statement.actions.push(Action::StartStream { query, unplaced: None, checkpoint: None });
+            statement.actions.push(Action::StartStream {
+                query,
+                unresolved_write: None,
+                checkpoint: None,
+            });
             return Ok(());
         }
         "ForeachWriterTable" => {
@@ -101,7 +107,7 @@ fn start_v2<'a>(
     let target = statement.datasets.v2_table(&v2)?;
     undo_new_table(statement, &target, None);
     let mut write = statement.write_of(query, target, operation(stream)?, Api::Stream)?;
-    if write.target.locations().next().is_some() {
+    if write.target.names().next().is_some() {
         statement.fit_into_v2_table(&mut write, sink, &v2.options)?;
         statement.add_write(write);
         return Ok(());
@@ -113,7 +119,7 @@ fn start_v2<'a>(
     }
     statement.actions.push(Action::StartStream {
         query: write.query,
-        unplaced: Some(Box::new(write)),
+        unresolved_write: Some(Box::new(write)),
         checkpoint: None,
     });
     Ok(())
@@ -129,7 +135,7 @@ pub(super) fn first_batch<'a>(statement: &mut Statement<'a>, batch: Node<'a>) ->
     let sink = at_start.table;
     if STORES_NOTHING.contains(&sink.spark_name())
         || sink.spark_name() == "ForeachWriterTable"
-        || statement.datasets.v2_table(&at_start)?.locations().next().is_some()
+        || statement.datasets.v2_table(&at_start)?.names().next().is_some()
     {
         return Ok(());
     }
@@ -138,7 +144,7 @@ pub(super) fn first_batch<'a>(statement: &mut Statement<'a>, batch: Node<'a>) ->
         return batch_to_topic(statement, batch, v2.options.get("topic"), &v2.options);
     }
     let target = statement.datasets.v2_table(&v2)?;
-    if target.places.is_empty() {
+    if target.locations.is_empty() {
         statement.refuse_class(sink, "this destination has neither a name in a catalog nor a path");
         return Ok(());
     }
@@ -209,7 +215,7 @@ fn read_from_stream(statement: &mut Statement<'_>, write: &mut Write) {
 
 fn operation(stream: Node<'_>) -> Result<Operation> {
     let complete = stream.get("outputMode").node()?.simple_name().contains("Complete");
-    Ok(if complete { Operation::Overwrite(Extent::Everything) } else { Operation::Append })
+    Ok(if complete { Operation::Overwrite(OverwriteScope::Everything) } else { Operation::Append })
 }
 
 /// `toTable` creates its table before the stream is seen, and a table left behind with the wrong

@@ -1,7 +1,7 @@
 //! Appends and overwrites through the second data source API.
 
 use invaract_analysis::tautology::{Coverage, coverage};
-use invaract_model::ir::{Extent, Operation, Write};
+use invaract_model::ir::{Operation, OverwriteScope, Write};
 
 use crate::datasets::V2Table;
 use crate::scope::Scope;
@@ -25,12 +25,12 @@ pub(super) fn overwrite<'a>(statement: &mut Statement<'a>, command: Node<'a>) ->
     add(statement, command, |statement, write, options| {
         let predicate = statement.translator.expression(command.get("deleteExpr").node()?)?;
         Ok(Operation::Overwrite(match coverage(&statement.translator.plan, &[vec![predicate]]) {
-            Coverage::SomeRows => Extent::Named,
+            Coverage::SomeRows => OverwriteScope::Named,
             // Only Delta reads these options; any other table would still lose every row.
             _ if write.target.has_format("delta") => {
-                statement.extent(options, !write.partitioning.is_empty(), false)
+                statement.overwrite_scope(options, !write.partitioning.is_empty(), false)
             }
-            Coverage::EveryRow | Coverage::CannotTell => Extent::Everything,
+            Coverage::EveryRow | Coverage::CannotTell => OverwriteScope::Everything,
         }))
     })
 }
@@ -41,9 +41,9 @@ pub(super) fn overwrite_partitions<'a>(
 ) -> Result<()> {
     add(statement, command, |_, write, _| {
         Ok(Operation::Overwrite(if write.partitioning.is_empty() {
-            Extent::Everything
+            OverwriteScope::Everything
         } else {
-            Extent::WrittenPartitions
+            OverwriteScope::WrittenPartitions
         }))
     })
 }
@@ -72,7 +72,7 @@ fn add<'a>(
         return Ok(());
     }
     let target = statement.datasets.v2_table(&v2)?;
-    if target.locations().next().is_none() {
+    if target.names().next().is_none() {
         statement
             .refuse_class(v2.table, "this destination has neither a name in a catalog nor a path");
         return Ok(());

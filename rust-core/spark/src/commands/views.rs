@@ -1,7 +1,9 @@
 //! Persistent views. Defining one is a write of its query's rows, in the format `view`.
 
 use invaract_model::hold::Method;
-use invaract_model::ir::{Action, Dataset, Extent, Operation, Removal, RemovalKind, Rewiring};
+use invaract_model::ir::{
+    Action, Dataset, Operation, OverwriteScope, Relocation, Removal, RemovalKind,
+};
 use invaract_model::location::TableName;
 
 use crate::datasets::v2_name;
@@ -25,7 +27,7 @@ pub(super) fn create<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Re
     }
     let Some(name) = name_of(statement, command)? else { return Ok(()) };
     let operation = match (holder(statement, command, &name)?, command.get("replace").flag()?) {
-        (Holder::Nothing | Holder::View, true) => Operation::Overwrite(Extent::Everything),
+        (Holder::Nothing | Holder::View, true) => Operation::Overwrite(OverwriteScope::Everything),
         (Holder::Nothing, false) => Operation::Create,
         // Spark does nothing, or fails.
         (Holder::View, false) | (Holder::Table, _) => return Ok(()),
@@ -49,7 +51,7 @@ pub(super) fn alter<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Res
         return Ok(());
     }
     let Some(name) = existing(statement, command)? else { return Ok(()) };
-    let target = (name, Operation::Overwrite(Extent::Everything));
+    let target = (name, Operation::Overwrite(OverwriteScope::Everything));
     define(statement, command, target, command.get("query").node()?, Vec::new())
 }
 
@@ -68,10 +70,10 @@ pub(super) fn rename<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Re
     remove(statement, old, Method::Rename { to: new.clone(), to_output: false });
     match query {
         Some(query) => define(statement, command, (new, Operation::Create), query, Vec::new())?,
-        None => statement.actions.push(Action::Rewire(Rewiring {
+        None => statement.actions.push(Action::Relocate(Relocation {
             statement: "RENAME of a broken view".to_owned(),
             changes: vec![Dataset::view(new)],
-            adopts: Vec::new(),
+            new_locations: Vec::new(),
             moves_all: false,
         })),
     }

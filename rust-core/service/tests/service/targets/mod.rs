@@ -87,7 +87,7 @@ pub fn location(bytes: &[u8]) {
     _ = (location::validate(spelt), location::folded(spelt), location::redact_address(spelt));
 
     let base = PathName::local_root().resolve(base);
-    let defaults = TableDefaults { homes: vec![("home".to_owned(), vec!["db".to_owned()])] };
+    let defaults = TableDefaults { search_path: vec![("home".to_owned(), vec!["db".to_owned()])] };
     let pattern = Pattern::new(spelt, &base);
     _ = (pattern.to_string(), pattern.precision(), pattern.is_relative_path(), pattern.is_topic());
     let mut index = Index::default();

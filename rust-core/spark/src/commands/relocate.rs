@@ -1,6 +1,6 @@
 //! DDL that changes which rows a table shows by moving names, folders or snapshots.
 
-use invaract_model::ir::{Action, Dataset, Rewiring};
+use invaract_model::ir::{Action, Dataset, Relocation};
 
 use super::procedures::MOVES_SNAPSHOT;
 use crate::statement::Statement;
@@ -8,19 +8,19 @@ use crate::wire::{Node, Result};
 
 impl<'a> Statement<'a> {
     /// `folders` are those that the command points its table at.
-    fn rewire(
+    fn relocate(
         &mut self,
         command: Node<'a>,
         statement: &'static str,
         folders: &[&str],
     ) -> Result<()> {
         if let Some(table) = self.subject(command)? {
-            let adopts =
+            let new_locations =
                 folders.iter().map(|folder| Dataset::at(self.datasets.path(folder))).collect();
-            self.actions.push(Action::Rewire(Rewiring {
+            self.actions.push(Action::Relocate(Relocation {
                 statement: statement.to_owned(),
                 changes: vec![table.dataset],
-                adopts,
+                new_locations,
                 moves_all: false,
             }));
         }
@@ -29,17 +29,17 @@ impl<'a> Statement<'a> {
 }
 
 pub(super) fn rename_partition<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
-    statement.rewire(command, "RENAME PARTITION", &[])
+    statement.relocate(command, "RENAME PARTITION", &[])
 }
 
 pub(super) fn set_location<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
-    statement.rewire(command, "SET LOCATION", &[command.get("location").text()?])
+    statement.relocate(command, "SET LOCATION", &[command.get("location").text()?])
 }
 
 /// The metastore keeps the folder of a data source table under this property.
 pub(super) fn set_serde<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
     command.get("serdeProperties").options()?.get("path").map_or(Ok(()), |folder| {
-        statement.rewire(command, "SET SERDEPROPERTIES ('path')", &[folder])
+        statement.relocate(command, "SET SERDEPROPERTIES ('path')", &[folder])
     })
 }
 
@@ -54,12 +54,12 @@ pub(super) fn add_partitions<'a>(statement: &mut Statement<'a>, command: Node<'a
     }
     let Some(table) = statement.subject(command)? else { return Ok(()) };
     // A relative location starts at the table's folder.
-    let own = table.dataset.places.first().and_then(|place| place.as_path());
+    let own = table.dataset.locations.first().and_then(|place| place.as_path());
     folders.retain(|folder| !own.is_some_and(|own| own.contains(&own.resolve(folder))));
     if folders.is_empty() {
         Ok(())
     } else {
-        statement.rewire(command, "ADD PARTITION ... LOCATION", &folders)
+        statement.relocate(command, "ADD PARTITION ... LOCATION", &folders)
     }
 }
 
@@ -69,10 +69,10 @@ pub(super) fn load_data<'a>(statement: &mut Statement<'a>, command: Node<'a>) ->
     if !command.get("isLocal").flag()? {
         changes.push(Dataset::at(statement.datasets.path(command.get("path").text()?)));
     }
-    statement.actions.push(Action::Rewire(Rewiring {
+    statement.actions.push(Action::Relocate(Relocation {
         statement: "LOAD DATA".to_owned(),
         changes,
-        adopts: Vec::new(),
+        new_locations: Vec::new(),
         moves_all: false,
     }));
     Ok(())
