@@ -214,7 +214,17 @@ impl Gate {
         serde_json::to_string(&report)
     }
 
-    /// A caller may judge while it has these, so nothing that judges may ask for them.
+    /// Whether a panic has cut short a change to what the gate remembers. No decision counts from
+    /// then on. The locks still open, so that held data is put back and the report is written.
+    pub fn is_poisoned(&self) -> bool {
+        self.histories.is_poisoned()
+            || self.holds.is_poisoned()
+            || self.run_log.is_poisoned()
+            || self.drafting.as_ref().is_some_and(Mutex::is_poisoned)
+            || self.notices.is_poisoned()
+    }
+
+    /// A caller may decide while it has these, so nothing that decides may ask for them.
     pub fn holds(&self) -> MutexGuard<'_, Holds> {
         self.holds.lock().unwrap_or_else(PoisonError::into_inner)
     }

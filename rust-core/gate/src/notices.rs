@@ -15,6 +15,10 @@ const MOST_REMEMBERED: usize = 10_000;
 pub struct LoggedNotices(Mutex<HashSet<u64>>);
 
 impl LoggedNotices {
+    pub fn is_poisoned(&self) -> bool {
+        self.0.is_poisoned()
+    }
+
     pub fn add_new(&self, part: &ContractResult<'_>, out: &mut LogsAndEvents) {
         for notice in &part.result.findings.notices {
             let label = part.contract.label();

@@ -4,6 +4,8 @@
 #![forbid(unsafe_code)]
 
 mod beam;
+#[cfg(test)]
+mod poisoning;
 mod spark;
 
 use std::collections::{BTreeMap, HashMap};
@@ -25,6 +27,8 @@ use serde::{Deserialize, Serialize};
 
 /// Changes whenever a shim built for an earlier value could misread an answer.
 const PROTOCOL: u32 = 1;
+
+const POISONED: &str = "an earlier panic left its record of this application half written, so it can verify nothing until the application restarts";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -196,10 +200,10 @@ impl Service {
             Ok(Request::Open { engine, settings, working_directory, files }) => {
                 self.open(engine, &settings, &working_directory, files, host)
             }
-            Ok(Request::Check(check)) => self.with_gate(check.gate, |gate| {
+            Ok(Request::Check(check)) => self.with_sound_gate(check.gate, |gate| {
                 Answer::Checked(spark::check(gate, &check, attached, host.now_ms))
             }),
-            Ok(Request::CheckPipeline(check)) => self.with_gate(check.gate, |gate| {
+            Ok(Request::CheckPipeline(check)) => self.with_sound_gate(check.gate, |gate| {
                 Answer::CheckedPipeline(beam::check(gate, &check, host.now_ms))
             }),
             Ok(Request::DescribeJob { gate, job }) => self.with_gate(gate, |gate| {
@@ -307,6 +311,15 @@ impl Service {
     fn with_gate(&self, id: u64, serve: impl FnOnce(&Gate) -> Answer) -> Answer {
         let gate = self.gates().get(&id).cloned();
         gate.map_or_else(|| Answer::Error(format!("gate {id} is not open")), |gate| serve(&gate))
+    }
+
+    /// Another thread can panic while this one decides, so the gate is tested afterwards too.
+    fn with_sound_gate(&self, id: u64, decide: impl FnOnce(&Gate) -> Answer) -> Answer {
+        self.with_gate(id, |gate| {
+            let is_sound = || !gate.is_poisoned() && !self.gates.is_poisoned();
+            let answer = is_sound().then(|| decide(gate)).filter(|_| is_sound());
+            answer.unwrap_or_else(|| Answer::Error(POISONED.to_owned()))
+        })
     }
 
     fn gates(&self) -> MutexGuard<'_, HashMap<u64, Arc<Gate>>> {
