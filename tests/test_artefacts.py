@@ -45,7 +45,7 @@ def test_a_c_program_reaches_the_same_dispatch(tmp_path):
     assert "malformed" in malformed["error"] and "malformed" in null["error"]
 
 
-def test_the_demo_passes_one_write_and_shows_the_refusal_in_the_readme():
+def test_the_demo_passes_one_write_and_shows_the_refusal_in_the_manual():
     env = {**os.environ, "SPARK_HOME": str(spark_home(SPARK_4))}
 
     shown = subprocess.check_output([ROOT / "demo" / "run"], env=env, text=True)
@@ -59,4 +59,4 @@ def test_the_demo_passes_one_write_and_shows_the_refusal_in_the_readme():
     assert (ROOT / "demo/output/report.html").exists()
     start = shown.index("Contract violation")
     refusal = "\n".join(shown[start:].splitlines()[:4]).replace(str(ROOT), "/invaract")
-    assert refusal in (ROOT / "README.md").read_text()
+    assert refusal in (ROOT / "docs/results.md").read_text()
