@@ -7,8 +7,6 @@ use invaract_model::types::NameCase;
 use invaract_model::violation::Refusal;
 use serde::{Deserialize, Serialize};
 
-const DEFAULT_DELEGATE: &str = "DirectRunner";
-
 #[derive(Debug, Deserialize)]
 pub struct Check {
     pub gate: u64,
@@ -47,7 +45,7 @@ pub fn check(gate: &Gate, request: &Check, now_ms: u64) -> Answer {
         None => Answer::Pass {
             logs,
             check_only: settings.check_only,
-            delegate: settings.delegate.clone().unwrap_or_else(|| DEFAULT_DELEGATE.to_owned()),
+            delegate: settings.delegate.clone().unwrap_or_default(),
         },
     }
 }

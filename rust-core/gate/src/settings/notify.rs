@@ -14,6 +14,7 @@ use serde::Serialize;
 
 pub use self::http::Http;
 use self::keys::Keys;
+use super::items;
 use crate::render;
 
 type Env<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -240,8 +241,4 @@ fn local_path(keys: &mut Keys, key: &str) -> Option<String> {
         return Some(path.to_owned());
     }
     None
-}
-
-pub(super) fn items(list: &str) -> impl Iterator<Item = &str> {
-    list.split(',').map(str::trim).filter(|item| !item.is_empty())
 }

@@ -10,6 +10,7 @@ mod limits;
 mod memory;
 mod pages;
 mod recorded_plans;
+mod settings_table;
 mod start_up;
 mod targets;
 mod violations_page;

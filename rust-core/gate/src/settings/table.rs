@@ -1,0 +1,211 @@
+//! Every setting. The parser reads this table, and `make generate` writes docs/settings.md and the
+//! options of both Beam SDKs from it.
+
+use invaract_checks::UndeclaredOutputs;
+
+use super::Mode;
+use super::setting::{Engines, Kind, Setting};
+
+pub const SETTINGS: &[Setting] = &[
+    Setting {
+        name: "contract",
+        kind: Kind::Text(|it| &mut it.contract),
+        default: None,
+        engines: Engines::All,
+        summary: "The contract's file, or a folder of contracts. Only a dry run needs none.",
+        details: "Give a path or a URI that Hadoop, or Beam's file systems, can open. On Spark, a \
+                  path with no scheme is tried on the driver's disk first, and then on the default \
+                  file system. See also [A folder of contracts](rollout.md#a-folder-of-contracts).",
+    },
+    Setting {
+        name: "mode",
+        kind: Kind::Choice(&["enforce", "warn", "off"], |it, word| {
+            it.mode = match word {
+                "warn" => Mode::Warn,
+                "off" => Mode::Off,
+                _ => Mode::Enforce,
+            };
+        }),
+        default: Some("enforce"),
+        engines: Engines::All,
+        summary: "Whether a violation stops the job: enforce, warn or off.",
+        details: "[`warn`](rollout.md#2-warn) checks and reports, and stops nothing. `off` loads \
+                  nothing, and on Spark logs one line that says so.",
+    },
+    Setting {
+        name: "dryRun",
+        kind: Kind::Switch(|it| &mut it.dry_run),
+        default: Some("false"),
+        engines: Engines::All,
+        summary: "Stop nothing, and draft a contract from what the job does.",
+        details: "A dry run needs no contract. See [Drafts](drafts.md).",
+    },
+    Setting {
+        name: "draftPath",
+        kind: Kind::Text(|it| &mut it.draft_path),
+        default: None,
+        engines: Engines::All,
+        summary: "The file to which a dry run writes its draft.",
+        details: "Without it, the draft goes to the log.",
+    },
+    Setting {
+        name: "waivers",
+        kind: Kind::Text(|it| &mut it.waivers),
+        default: None,
+        engines: Engines::All,
+        summary: "A YAML file of violations that are excused until a date.",
+        details: "The file is found as `contract` is. See \
+                  [waivers](rollout.md#4-enforce-with-a-way-out).",
+    },
+    Setting {
+        name: "staticDataQuality",
+        kind: Kind::Switch(|it| &mut it.static_data_quality),
+        default: Some("false"),
+        engines: Engines::All,
+        summary: "Prove the contract's constraints from the plan.",
+        details: "See [Data quality](data-quality.md).",
+    },
+    Setting {
+        name: "runtimeDataQuality",
+        kind: Kind::Switch(|it| &mut it.runtime_data_quality),
+        default: Some("false"),
+        engines: Engines::All,
+        summary: "Check on the rows what the plan does not prove.",
+        details: "See [Row checks](row-checks.md).",
+    },
+    Setting {
+        name: "rejectUndeclaredInputs",
+        kind: Kind::Switch(|it| &mut it.reject_undeclared_inputs),
+        default: Some("false"),
+        engines: Engines::All,
+        summary: "Refuse a write that reads something which the contract does not name.",
+        details: "",
+    },
+    Setting {
+        name: "rejectUndeclaredFields",
+        kind: Kind::Switch(|it| &mut it.reject_undeclared_fields),
+        default: Some("false"),
+        engines: Engines::All,
+        summary: "Refuse columns that a dataset's schema does not name.",
+        details: "It does not apply to a dataset that has no schema. Without this setting or \
+                  `additionalFields: forbid`, such a column is only a notice.",
+    },
+    Setting {
+        name: "scratch",
+        kind: Kind::List(|it| &mut it.scratch),
+        default: None,
+        engines: Engines::All,
+        summary: "Comma list of locations under which anything may be written or dropped.",
+        details: "These [locations](locations.md) are added to the contract's own `scratch`.",
+    },
+    Setting {
+        name: "undeclaredOutputs",
+        kind: Kind::Choice(&["refuse", "warn", "allow"], |it, word| {
+            it.undeclared_outputs = match word {
+                "warn" => UndeclaredOutputs::Warn,
+                "allow" => UndeclaredOutputs::Allow,
+                _ => UndeclaredOutputs::Refuse,
+            };
+        }),
+        default: Some("refuse"),
+        engines: Engines::All,
+        summary: "Whether to refuse, warn of or allow a write that the contract does not name.",
+        details: "`warn` and `allow` let through a write or a removal at a location that the \
+                  contract does not name. `warn` logs it at WARN, and `allow` at INFO.",
+    },
+    Setting {
+        name: "allowCommands",
+        kind: Kind::List(|it| &mut it.allow_commands),
+        default: None,
+        engines: Engines::All,
+        summary: "Comma list of commands, procedures and IO classes that may run unverified.",
+        details: "See [Making room for a job](fail-closed.md#making-room-for-a-job).",
+    },
+    Setting {
+        name: "server",
+        kind: Kind::Text(|it| &mut it.server),
+        default: None,
+        engines: Engines::All,
+        summary: "Which of an ODCS contract's servers to use.",
+        details: "See [Servers](odcs.md#servers).",
+    },
+    Setting {
+        name: "locationMap",
+        kind: Kind::Text(|it| &mut it.location_map),
+        default: None,
+        engines: Engines::All,
+        summary: "A properties file of id=location, which resolves ref://id in a contract.",
+        details: "",
+    },
+    Setting {
+        name: "notifyConfig",
+        kind: Kind::Text(|it| &mut it.notify_config),
+        default: None,
+        engines: Engines::All,
+        summary: "A properties file that names the sinks for the job's events.",
+        details: "The file is found as `contract` is. See [sinks](notification-sinks.md) and \
+                  [Spark's events](spark-events.md).",
+    },
+    Setting {
+        name: "report",
+        kind: Kind::Text(|it| &mut it.report),
+        default: None,
+        engines: Engines::All,
+        summary: "A folder for report.json and report.html.",
+        details: "On Spark, a path with no scheme is on the default file system. On Beam, each \
+                  check replaces the files, and the folder can be on any of Beam's file systems, \
+                  although only local ones are tested. See [Results](results.md).",
+    },
+    Setting {
+        name: "jobId",
+        kind: Kind::Text(|it| &mut it.job_id),
+        default: None,
+        engines: Engines::All,
+        summary: "An id for the job, which is copied into each event and the report.",
+        details: "",
+    },
+    Setting {
+        name: "jobAttributes",
+        kind: Kind::Pairs(|it| &mut it.job_attributes),
+        default: None,
+        engines: Engines::All,
+        summary: "Pairs such as team=sales,tier=1, which are copied into each event and the report.",
+        details: "",
+    },
+    Setting {
+        name: "failOnMissingOutput",
+        kind: Kind::Switch(|it| &mut it.fail_on_missing_output),
+        default: Some("false"),
+        engines: Engines::IgnoredByBeam,
+        summary: "Fail a Spark job that never writes a declared output.",
+        details: "`spark-submit` then exits with 1 at [the end of the \
+                  application](spark-events.md#the-end-of-the-application). On Beam the setting has \
+                  no effect, as a pipeline that lacks an output is always refused.",
+    },
+    Setting {
+        name: "delegate",
+        kind: Kind::Text(|it| &mut it.delegate),
+        default: Some("DirectRunner"),
+        engines: Engines::Beam,
+        summary: "The runner that runs a pipeline once it has passed.",
+        details: "Under `checkOnly` its name is not looked up.",
+    },
+    Setting {
+        name: "checkOnly",
+        kind: Kind::Switch(|it| &mut it.check_only),
+        default: Some("false"),
+        engines: Engines::Beam,
+        summary: "Check the pipeline and stop, without running it.",
+        details: "CI then needs no data and no credentials. Beam's own validation can still want \
+                  them, in [Java](beam-java.md#limits) and in [Python](beam-python.md#limits).",
+    },
+    Setting {
+        name: "trustedSteps",
+        kind: Kind::List(|it| &mut it.trusted_steps),
+        default: None,
+        engines: Engines::Beam,
+        summary: "Comma list of the full names of steps that only report.",
+        details: "`*` matches any text, and a composite's name covers its steps. Each use is \
+                  logged, and so is a name that matches nothing.",
+    },
+];
