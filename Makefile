@@ -125,7 +125,7 @@ core:
 clean:
 	rm -rf target dist build */build beam-runner/java/build .gradle demo/output
 
-# The jars and the wheels for every platform, and a Maven repository of the jars. See docs/releases.md.
+# The jars and the wheels for every platform, and a Maven repository of the jars. See docs/dev/releases.md.
 release: $(RELEASE)/ready $(HATCHLING)/ready
 	PATH="$(abspath $(RELEASE))/bin:$$PATH" scripts/cross-build
 	rm -rf dist/release

@@ -1,4 +1,4 @@
-# Builds and tests a release, and drafts it on GitHub if a tag started the run. See docs/releases.md.
+# Builds and tests a release, and drafts it on GitHub if a tag started the run. See docs/dev/releases.md.
 name: Release
 
 on:

@@ -1,4 +1,4 @@
-"""Each artefact is installed as docs/releases.md says, and does its job outside the checkout."""
+"""Each artefact is installed as docs/install.md says, and does its job outside the checkout."""
 
 import json
 import shutil
