@@ -144,7 +144,7 @@ pub const SETTINGS: &[Setting] = &[
         engines: Engines::All,
         summary: "A properties file that names the sinks for the job's events.",
         details: "The file is found as `contract` is. See [sinks](notification-sinks.md) and \
-                  [Spark's events](spark-events.md).",
+                  [Spark's events](events.md).",
     },
     Setting {
         name: "report",
@@ -179,7 +179,7 @@ pub const SETTINGS: &[Setting] = &[
         engines: Engines::IgnoredByBeam,
         summary: "Fail a Spark job that never writes a declared output.",
         details: "`spark-submit` then exits with 1 at [the end of the \
-                  application](spark-events.md#the-end-of-the-application). On Beam the setting has \
+                  application](events.md#the-end-of-the-application). On Beam the setting has \
                   no effect, as a pipeline that lacks an output is always refused.",
     },
     Setting {
