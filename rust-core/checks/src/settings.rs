@@ -18,10 +18,12 @@ pub struct CheckSettings<'a> {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub enum UndeclaredOutputs {
     #[default]
+    #[serde(rename = "refuse")]
     Refuse,
+    #[serde(rename = "warn")]
     Warn,
+    #[serde(rename = "allow")]
     Allow,
 }

@@ -5,11 +5,13 @@ use serde::{Deserialize, Serialize};
 use crate::ir::Api;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub enum Engine {
     #[default]
+    #[serde(rename = "spark")]
     Spark,
+    #[serde(rename = "beamJava")]
     BeamJava,
+    #[serde(rename = "beamPython")]
     BeamPython,
 }
 

@@ -7,14 +7,14 @@ use super::temporary;
 use crate::settings::Settings;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(default)]
 pub struct Surroundings {
     /// The `scratch` setting with each `ref://` resolved, if it has one.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "mappedScratch", skip_serializing_if = "Option::is_none")]
     pub mapped_scratch: Option<Vec<String>>,
     /// The folders with made-up names that the job starts in, or that its settings name a place in.
     /// They were there before it, so they are not its temporary ones.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(rename = "givenFolders", skip_serializing_if = "Vec::is_empty")]
     pub given_folders: Vec<String>,
 }
 

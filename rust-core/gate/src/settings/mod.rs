@@ -19,35 +19,47 @@ pub use self::setting::{Engines, Kind, Setting};
 pub use self::table::SETTINGS;
 use crate::draft::Surroundings;
 
-/// A report holds those that bear on a verdict.
+/// A report holds those that bear on a verdict, under the names given here, which never change.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(default)]
 pub struct Settings {
+    #[serde(rename = "engine")]
     pub engine: Engine,
     /// Where relative paths start. The gate fills in this and the next.
+    #[serde(rename = "workingDirectory")]
     pub working_directory: String,
     /// Whether `contract` is a folder.
+    #[serde(rename = "hasFolder")]
     pub has_folder: bool,
     #[serde(skip)]
     pub contract: Option<String>,
     /// Picks among the servers of an ODCS file.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "server", skip_serializing_if = "Option::is_none")]
     pub server: Option<String>,
+    #[serde(rename = "mode")]
     pub mode: Mode,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(rename = "dryRun", skip_serializing_if = "std::ops::Not::not")]
     pub dry_run: bool,
     #[serde(skip)]
     pub draft_path: Option<String>,
+    #[serde(rename = "rejectUndeclaredInputs")]
     pub reject_undeclared_inputs: bool,
+    #[serde(rename = "rejectUndeclaredFields")]
     pub reject_undeclared_fields: bool,
+    #[serde(rename = "staticDataQuality")]
     pub static_data_quality: bool,
+    #[serde(rename = "runtimeDataQuality")]
     pub runtime_data_quality: bool,
+    #[serde(rename = "undeclaredOutputs")]
     pub undeclared_outputs: UndeclaredOutputs,
+    #[serde(rename = "scratch")]
     pub scratch: Vec<String>,
     /// The gate fills it in.
-    #[serde(skip_serializing_if = "Surroundings::is_empty")]
+    #[serde(rename = "surroundings", skip_serializing_if = "Surroundings::is_empty")]
     pub surroundings: Surroundings,
+    #[serde(rename = "allowCommands")]
     pub allow_commands: Vec<String>,
+    #[serde(rename = "trustedSteps")]
     pub trusted_steps: Vec<String>,
     /// Never on for Beam, which always refuses a pipeline that lacks an output.
     #[serde(skip)]
@@ -75,11 +87,13 @@ pub struct Settings {
 
 /// A shim opens no gate when it is off.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub enum Mode {
     #[default]
+    #[serde(rename = "enforce")]
     Enforce,
+    #[serde(rename = "warn")]
     Warn,
+    #[serde(rename = "off")]
     Off,
 }
 
