@@ -1,5 +1,6 @@
 package com.invaract.sparkadapter;
 
+import com.invaract.sparkadapter.attach.Attachment;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkContext$;
 import org.apache.spark.sql.SparkSessionExtensions;

@@ -1,5 +1,9 @@
 package com.invaract.sparkadapter;
 
+import static com.invaract.sparkadapter.observe.Log.LOG;
+
+import com.invaract.sparkadapter.attach.Attachment;
+import com.invaract.sparkadapter.attach.LaunchSettings;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
@@ -33,12 +37,13 @@ public final class DataSourceEntry implements DataSourceRegister {
   }
 
   private static void warnOfLateSettings(SparkSession session) {
-    Map<String, String> read = ContractEnforcementRule.settingsIn(session.sparkContext().conf());
-    Map<String, String> own = Attachment.settingsIn(session.sessionState().conf().getAllConfs());
+    Map<String, String> read = LaunchSettings.of(session.sparkContext().conf());
+    Map<String, String> own =
+        LaunchSettings.ofScalaMap(session.sessionState().conf().getAllConfs());
     Set<String> ignored = new TreeSet<>(own.keySet());
     ignored.removeIf(key -> own.get(key).equals(read.get(key)));
     if (!ignored.isEmpty() && WARNED.add(session)) {
-      Enforcer.LOG.warn(
+      LOG.warn(
           "Invaract ignores what was set after the application had started: {}. Set it at launch.",
           String.join(", ", ignored));
     }

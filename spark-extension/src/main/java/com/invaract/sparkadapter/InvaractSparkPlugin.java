@@ -1,5 +1,7 @@
 package com.invaract.sparkadapter;
 
+import com.invaract.sparkadapter.attach.Attachment;
+import com.invaract.sparkadapter.attach.SparkGate;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -27,7 +29,7 @@ public final class InvaractSparkPlugin implements SparkPlugin {
       public Map<String, String> init(SparkContext spark, PluginContext plugin) {
         context = spark;
         SparkConf conf = plugin.conf();
-        ContractEnforcementRule.forApplication(conf);
+        SparkGate.forApplication(conf);
         String ours = InvaractSparkSessionExtension.class.getName();
         String others = conf.get(EXTENSIONS, "");
         conf.set(EXTENSIONS, others.isBlank() ? ours : others + "," + ours);

@@ -1,5 +1,10 @@
 package com.invaract.sparkadapter;
 
+import static com.invaract.sparkadapter.observe.Log.LOG;
+
+import com.invaract.sparkadapter.attach.Attachment;
+import com.invaract.sparkadapter.attach.LaunchSettings;
+import com.invaract.sparkadapter.compat.Reflect;
 import java.lang.reflect.Field;
 import java.util.List;
 import java.util.Set;
@@ -82,7 +87,7 @@ final class PySpark3Sessions {
     if (Attachment.isGated(session) || SEEN_LATE.contains(session)) {
       return;
     }
-    if (!Attachment.gatherSettings(session)) {
+    if (!LaunchSettings.gather(session)) {
       SEEN_LATE.add(session);
       return;
     }
@@ -103,7 +108,7 @@ final class PySpark3Sessions {
 
   private static void warnIfAnyHasRun() throws ReflectiveOperationException {
     if (((AtomicLong) Reflect.get(SQLExecution$.MODULE$, "_nextExecutionId")).get() > 0) {
-      Enforcer.LOG.warn(
+      LOG.warn(
           "Invaract has not checked this session's earlier statements. To attach it at start, set"
               + " spark.plugins.defaultList={}",
           InvaractSparkPlugin.class.getName());

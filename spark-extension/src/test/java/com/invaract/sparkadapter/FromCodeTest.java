@@ -3,6 +3,7 @@ package com.invaract.sparkadapter;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.invaract.sparkadapter.testing.Job;
 import com.invaract.verification.ContractViolationException;
 import java.nio.file.Path;
 import org.apache.spark.sql.SparkSession;

@@ -1,0 +1,110 @@
+package com.invaract.sparkadapter.attach;
+
+import com.invaract.sparkadapter.observe.ReportFiles;
+import com.invaract.verification.ContractViolationException;
+import com.invaract.verification.bridge.Gate;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.io.IOUtils;
+import org.apache.spark.SparkConf;
+import org.apache.spark.deploy.SparkHadoopUtil;
+
+/**
+ * File access at start-up. It keeps out of Hadoop's cache of file systems, where an entry made now
+ * would lack the credentials that the job sets later.
+ */
+final class ContractFiles implements Gate.Files, AutoCloseable {
+  private final SparkConf conf;
+  private final Configuration hadoop;
+  private final Map<String, FileSystem> opened = new HashMap<>();
+
+  ContractFiles(SparkConf conf) {
+    this.conf = conf;
+    hadoop = SparkHadoopUtil.get().newConfiguration(conf);
+  }
+
+  /** Returns the folder against which Spark resolves a path that has no scheme. */
+  String workingDirectory() {
+    try (FileSystem files = FileSystem.newInstance(hadoop)) {
+      return files.makeQualified(files.getWorkingDirectory()).toString();
+    } catch (IOException e) {
+      throw ContractViolationException.unverifiable(
+          "The default file system cannot be opened (" + e.getClass().getName() + ")",
+          "Correct fs.defaultFS. Invaract needs it to resolve the contract's paths.");
+    }
+  }
+
+  /** A local file, as {@code --files} leaves, wins. */
+  @Override
+  public byte[] read(String location, int limit) throws IOException {
+    File local = new File(location);
+    // Hadoop cannot parse every local name, such as one with a colon.
+    Path path = local.exists() ? null : new Path(location);
+    if (path == null ? local.isDirectory() : of(path).getFileStatus(path).isDirectory()) {
+      return null;
+    }
+    try (InputStream in = path == null ? new FileInputStream(local) : of(path).open(path)) {
+      return in.readNBytes(limit);
+    }
+  }
+
+  @Override
+  public List<String> list(String folder) throws IOException {
+    if (new File(folder).isDirectory()) {
+      return Gate.namesIn(new File(folder));
+    }
+    Path path = new Path(folder);
+    List<String> names = new ArrayList<>();
+    for (FileStatus entry : of(path).listStatus(path)) {
+      names.add(entry.getPath().getName() + (entry.isDirectory() ? "/" : ""));
+    }
+    return names;
+  }
+
+  @Override
+  public void write(String location, byte[] bytes) throws IOException {
+    ReportFiles files = new ReportFiles();
+    files.use(hadoop);
+    files.write(location, bytes);
+  }
+
+  @Override
+  public List<Pattern> secrets() {
+    String general = conf.get("spark.redaction.string.regex", "");
+    String regex = conf.get("spark.sql.redaction.string.regex", general);
+    return regex.isEmpty() ? List.of() : List.of(Pattern.compile(regex));
+  }
+
+  /** Hides what the application's regex matches, before there is a session to ask. */
+  String redacted(String text) {
+    String hidden = text;
+    for (Pattern secret : secrets()) {
+      hidden = secret.matcher(hidden).replaceAll("*********(redacted)");
+    }
+    return hidden;
+  }
+
+  @Override
+  public void close() {
+    opened.values().forEach(IOUtils::closeStream);
+  }
+
+  private FileSystem of(Path path) throws IOException {
+    String key = path.toUri().getScheme() + "://" + path.toUri().getAuthority();
+    if (!opened.containsKey(key)) {
+      opened.put(key, FileSystem.newInstance(path.toUri(), hadoop));
+    }
+    return opened.get(key);
+  }
+}

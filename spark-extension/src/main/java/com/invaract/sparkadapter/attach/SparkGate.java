@@ -1,0 +1,154 @@
+package com.invaract.sparkadapter.attach;
+
+import static com.invaract.sparkadapter.observe.Log.LOG;
+
+import com.invaract.sparkadapter.compat.Reflect;
+import com.invaract.sparkadapter.enforce.Enforcer;
+import com.invaract.sparkadapter.holds.EarlyDropCatalog;
+import com.invaract.sparkadapter.observe.Observer;
+import com.invaract.sparkadapter.rows.RowChecks;
+import com.invaract.verification.bridge.Core;
+import com.invaract.verification.bridge.Gate;
+import com.invaract.verification.bridge.Mode;
+import java.util.Map;
+import java.util.WeakHashMap;
+import java.util.function.Function;
+import org.apache.spark.SparkConf;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import scala.Function1;
+import scala.runtime.AbstractFunction1;
+import scala.runtime.BoxedUnit;
+
+/** One gate in Spark: it reads the settings and the contract, and makes the analyser's rules. */
+public final class SparkGate {
+
+  /** Keyed by a context's own conf, which lives as long as the application does. */
+  private static final Map<SparkConf, SparkGate> APPLICATIONS = new WeakHashMap<>();
+
+  public final Observer observer;
+  private final Mode mode;
+
+  /** Null if the gate is off, or only warns and could not start. */
+  public final Enforcer enforcer;
+
+  public SparkGate(Core core, Map<String, String> settings, SparkConf conf) {
+    mode = Mode.of(settings);
+    Enforcer opened = null;
+    if (mode == Mode.OFF) {
+      LOG.warn("Invaract is off: mode=off. No contract is read, and nothing is checked.");
+    } else {
+      try (ContractFiles files = new ContractFiles(conf)) {
+        Gate gate = Gate.open(core, "spark", settings, files.workingDirectory(), files);
+        gate.warnings().forEach(warning -> LOG.warn("{}", files.redacted(warning)));
+        opened = new Enforcer(gate, new Observer(gate));
+      } catch (Exception | LinkageError e) {
+        if (mode == Mode.ENFORCE) {
+          throw e;
+        }
+        LOG.error("{}", Mode.spared(e));
+      }
+    }
+    enforcer = opened;
+    observer = opened == null ? new Observer() : opened.observer;
+  }
+
+  /** Returns the one gate of an application, whose settings are read at the first call. */
+  public static synchronized SparkGate forApplication(SparkConf conf) {
+    SparkGate gate = APPLICATIONS.get(conf);
+    if (gate == null) {
+      gate = new SparkGate(Core.bundled(), LaunchSettings.of(conf), conf);
+      APPLICATIONS.put(conf, gate);
+    }
+    return gate;
+  }
+
+  /** Adds the rules of each session's gate, at each point of analysis where it has work. */
+  public static void inject(
+      SparkSessionExtensions extensions, Function<SparkSession, SparkGate> gates) {
+    extensions.injectCheckRule(function(session -> gates.apply(session).checkRule(session)));
+    extensions.injectPlanNormalizationRule(
+        function(
+            session -> new RowChecks.InjectRowChecks(session, () -> gates.apply(session).rows())));
+    try {
+      Reflect.call(
+          extensions,
+          "injectHintResolutionRule",
+          Function1.class,
+          function((SparkSession session) -> new BeforeAnalysis(gates.apply(session), session)));
+    } catch (NoSuchMethodException e) {
+      // Spark 3.5 lacks the hook, and runs nothing during analysis.
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(e.toString(), e);
+    }
+  }
+
+  /** Returns the rule that checks each analysed plan of a session. */
+  public Function1<LogicalPlan, BoxedUnit> checkRule(SparkSession session) {
+    if (enforcer == null) {
+      return function(plan -> BoxedUnit.UNIT);
+    }
+    observer.attach(session);
+    enforcer.holds.attach(session);
+    EarlyDropCatalog.Installer drops = new EarlyDropCatalog.Installer(session, enforcer.guide);
+    return function(
+        plan -> {
+          try {
+            drops.beforePlan();
+            enforcer.afterAnalysis(session, plan);
+          } catch (Exception | LinkageError | StackOverflowError e) {
+            if (mode == Mode.ENFORCE) {
+              throw e;
+            }
+            LOG.error("{}", Mode.spared(e));
+          }
+          return BoxedUnit.UNIT;
+        });
+  }
+
+  /** Whether tasks may run code of this jar. */
+  boolean checksRows() {
+    return enforcer != null && enforcer.checksRows();
+  }
+
+  /** Null if there is no gate. */
+  private RowChecks rows() {
+    return enforcer == null ? null : enforcer.rows;
+  }
+
+  private static <T, R> Function1<T, R> function(Function<T, R> body) {
+    return new AbstractFunction1<>() {
+      @Override
+      public R apply(T argument) {
+        return body.apply(argument);
+      }
+    };
+  }
+
+  public static final class BeforeAnalysis extends Rule<LogicalPlan> {
+    private final SparkGate gate;
+    private final SparkSession session;
+
+    public BeforeAnalysis(SparkGate gate, SparkSession session) {
+      this.gate = gate;
+      this.session = session;
+    }
+
+    @Override
+    public LogicalPlan apply(LogicalPlan plan) {
+      try {
+        if (gate.enforcer != null) {
+          gate.enforcer.beforeAnalysis(session, plan);
+        }
+      } catch (Exception | LinkageError | StackOverflowError e) {
+        if (gate.mode == Mode.ENFORCE) {
+          throw e;
+        }
+        LOG.error("{}", Mode.spared(e));
+      }
+      return plan;
+    }
+  }
+}

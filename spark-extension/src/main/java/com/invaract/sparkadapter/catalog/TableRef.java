@@ -1,0 +1,121 @@
+package com.invaract.sparkadapter.catalog;
+
+import com.invaract.sparkadapter.compat.Reflect;
+import com.invaract.verification.bridge.Message;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.TableIdentifier;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import scala.Option;
+
+/**
+ * A table by its name. It goes to the metastore directly where it can, which still answers once the
+ * application has ended.
+ */
+public final class TableRef {
+  private static final String SESSION_CATALOG = "spark_catalog";
+
+  public final Identifier identifier;
+  private final SparkSession session;
+  private final String catalog;
+
+  public TableRef(SparkSession session, Message name) {
+    this.session = session;
+    catalog = name.text("catalog");
+    identifier = Identifier.of(name.texts("namespace").toArray(new String[0]), name.text("name"));
+  }
+
+  public TableCatalog catalog() throws ReflectiveOperationException {
+    Object manager = Reflect.get(session.sessionState(), "catalogManager");
+    return (TableCatalog) Reflect.call(manager, "catalog", String.class, catalog);
+  }
+
+  public Table load() throws ReflectiveOperationException, NoSuchTableException {
+    return catalog().loadTable(identifier);
+  }
+
+  public TableIdentifier inMetastore() {
+    return new TableIdentifier(identifier.name(), Option.apply(identifier.namespace()[0]));
+  }
+
+  public String quoted() {
+    List<String> parts = new ArrayList<>(List.of(catalog));
+    parts.addAll(List.of(identifier.namespace()));
+    parts.add(identifier.name());
+    return parts.stream()
+        .map(part -> '`' + part.replace("`", "``") + '`')
+        .collect(Collectors.joining("."));
+  }
+
+  public boolean exists() throws ReflectiveOperationException {
+    if (isInMetastore()) {
+      return true;
+    }
+    if (isSessions() && !Reflect.getter(catalog().getClass(), "icebergCatalog").isPresent()) {
+      return false;
+    }
+    catalog().invalidateTable(identifier);
+    return catalog().tableExists(identifier);
+  }
+
+  /** Returns its folder, or the one that it would have if it were created, or else null. */
+  public Path folder() throws ReflectiveOperationException, AnalysisException {
+    if (isInMetastore()) {
+      Option<java.net.URI> own =
+          metastore().getTableRawMetadata(inMetastore()).storage().locationUri();
+      return own.isDefined() ? new Path(own.get()) : null;
+    }
+    if (isSessions()) {
+      return new Path(metastore().defaultTablePath(inMetastore()));
+    }
+    try {
+      String own = load().properties().get(TableCatalog.PROP_LOCATION);
+      return own == null ? null : new Path(own);
+    } catch (NoSuchTableException e) {
+      String key = "spark.sql.catalog." + catalog + ".warehouse";
+      String warehouse = session.sessionState().conf().getConfString(key, null);
+      String below = String.join("/", identifier.namespace()) + "/" + identifier.name();
+      return warehouse == null ? null : new Path(warehouse + "/" + below);
+    }
+  }
+
+  public void drop() throws ReflectiveOperationException {
+    if (isInMetastore()) {
+      dropFromMetastore();
+    } else {
+      catalog().dropTable(identifier);
+    }
+  }
+
+  public void dropFromMetastore() {
+    metastore().dropTable(inMetastore(), true, false);
+  }
+
+  public void renameTo(TableRef other) throws ReflectiveOperationException, AnalysisException {
+    if (isInMetastore()) {
+      metastore().renameTable(inMetastore(), other.inMetastore());
+    } else {
+      catalog().renameTable(identifier, other.identifier);
+    }
+  }
+
+  private boolean isSessions() {
+    return catalog.equals(SESSION_CATALOG) && identifier.namespace().length == 1;
+  }
+
+  private boolean isInMetastore() {
+    return isSessions() && metastore().tableExists(inMetastore());
+  }
+
+  private SessionCatalog metastore() {
+    return session.sessionState().catalog();
+  }
+}

@@ -1,0 +1,207 @@
+package com.invaract.sparkadapter.enforce;
+
+import com.invaract.sparkadapter.catalog.DeltaLogFiles;
+import com.invaract.sparkadapter.catalog.TableRef;
+import com.invaract.sparkadapter.compat.CallStack;
+import com.invaract.sparkadapter.compat.Reflect;
+import com.invaract.sparkadapter.holds.EarlyDropCatalog;
+import com.invaract.sparkadapter.holds.SavedIcebergMetadata;
+import com.invaract.sparkadapter.plan.PlanSerializer;
+import com.invaract.verification.bridge.Message;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.TableIdentifier;
+import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.SupportsNamespaces;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import scala.Option;
+
+/** Does the catalog and file operations that the core asks for, as it does no I/O itself. */
+public final class CatalogLookups {
+  private final SparkSession session;
+
+  public CatalogLookups(SparkSession session) {
+    this.session = session;
+  }
+
+  /** Returns the object to describe in reply, or null if there is no such thing. */
+  Object answer(Message question, PlanSerializer plan) throws Exception {
+    String kind = question.text("kind");
+    switch (kind) {
+      case "metastoreTable":
+        TableIdentifier table = metastoreName(question);
+        return metastore().tableExists(table) ? metastore().getTableRawMetadata(table) : null;
+      case "defaultPath":
+        return metastore().defaultTablePath(metastoreName(question));
+      case "databasePath":
+        String database = question.text("database");
+        return metastore().databaseExists(database)
+            ? metastore().getDatabaseMetadata(database).locationUri()
+            : null;
+      case "catalogTable":
+        return loadTable(question);
+      case "icebergOperations":
+        Object iceberg = SavedIcebergMetadata.load(new TableRef(session, question.object("table")));
+        return Reflect.get(iceberg, "operations").getClass().getName();
+      case "droppedTable":
+        Message dropped = question.object("table");
+        return EarlyDropCatalog.takeDropped(namespace(dropped)[0], dropped.text("name"));
+      case "namespaceContents":
+        return namespaceContents(question);
+      case "catalog":
+        return plugin(question);
+      case "viewQuery":
+        return ViewQueries.queryOf(session, question);
+      case "temporaryView":
+        return isTemporaryView(question.texts("parts"));
+      case "setting":
+        String key = question.text("key");
+        return session
+            .sessionState()
+            .conf()
+            .getConfString(key, session.sparkContext().hadoopConfiguration().get(key));
+      case "calledFrom":
+        return CallStack.has(question.text("frame"));
+      case "scans":
+        return StorageScans.of(session, (LogicalPlan) plan.object(question.number("row")));
+      case "onlyValueHas":
+        return DataSearch.onlyValueHas(plan.object(question.number("row")), question.text("text"));
+      case "firstFileHas":
+        Path folder = new Path(question.text("path"));
+        return DataSearch.firstFileHas(session, folder, question.text("text"));
+      case "holdsData":
+        return holdsData(new Path(question.text("path")));
+      default:
+        throw new IllegalArgumentException(kind);
+    }
+  }
+
+  /** Takes back what Spark set up for a stream before the stream was refused. */
+  void undo(Message step) throws Exception {
+    String kind = step.text("kind");
+    switch (kind) {
+      case "removeEmptyFolder":
+        Path folder = new Path(step.text("path"));
+        if (!holdsData(folder)) {
+          fileSystem(folder).delete(folder, false);
+        }
+        break;
+      case "removeEmptyDeltaLog":
+        Path table = new Path(step.text("path"));
+        DeltaLogFiles log = new DeltaLogFiles(session.sessionState().newHadoopConf(), table);
+        if (log.exists() && !log.hasAddsAfter(-1)) {
+          fileSystem(table).delete(log.folder, true);
+        }
+        break;
+      case "dropTable":
+        if (!step.has("unlessDataIn") || !holdsData(new Path(step.text("unlessDataIn")))) {
+          catalog(step).dropTable(identifier(step));
+        }
+        break;
+      default:
+        throw new IllegalArgumentException(kind);
+    }
+  }
+
+  /** False too if that cannot be told. */
+  public boolean isAbsent(String folder) {
+    try {
+      return !fileSystem(new Path(folder)).exists(new Path(folder));
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  /** Takes back the folder that a write made before a row stopped it. */
+  public void removeNewFolder(String folder, Exception refusal) {
+    try {
+      fileSystem(new Path(folder)).delete(new Path(folder), true);
+    } catch (IOException e) {
+      refusal.addSuppressed(new IOException("the new folder stays: " + e.getClass().getName()));
+    }
+  }
+
+  /** The method takes a {@code Seq}. */
+  private Object isTemporaryView(List<String> parts) throws ReflectiveOperationException {
+    Object name = Reflect.seq(parts);
+    for (Method method : SessionCatalog.class.getMethods()) {
+      if (method.getName().equals("isTempView") && method.getParameterTypes()[0].isInstance(name)) {
+        return method.invoke(metastore(), name);
+      }
+    }
+    throw new NoSuchMethodException("SessionCatalog.isTempView");
+  }
+
+  private Object loadTable(Message name) throws ReflectiveOperationException {
+    TableCatalog catalog = catalog(name);
+    try {
+      return catalog == null ? null : catalog.loadTable(identifier(name));
+    } catch (NoSuchTableException e) {
+      return null;
+    }
+  }
+
+  /** Returns the identifiers of a namespace's tables, then the names of the namespaces in it. */
+  private List<Object> namespaceContents(Message name)
+      throws ReflectiveOperationException, NoSuchNamespaceException {
+    TableCatalog catalog = catalog(name);
+    SupportsNamespaces namespaces = (SupportsNamespaces) catalog;
+    // Catalogs differ in what they throw on listing a namespace that is not there.
+    if (!namespaces.namespaceExists(namespace(name))) {
+      return null;
+    }
+    List<Object> contents = new ArrayList<>(List.of(catalog.listTables(namespace(name))));
+    contents.addAll(List.of(namespaces.listNamespaces(namespace(name))));
+    return contents;
+  }
+
+  private boolean holdsData(Path folder) throws IOException {
+    try {
+      return fileSystem(folder).listStatusIterator(folder).hasNext();
+    } catch (FileNotFoundException e) {
+      return false;
+    }
+  }
+
+  private FileSystem fileSystem(Path path) throws IOException {
+    return path.getFileSystem(session.sessionState().newHadoopConf());
+  }
+
+  private SessionCatalog metastore() {
+    return session.sessionState().catalog();
+  }
+
+  private TableCatalog catalog(Message name) throws ReflectiveOperationException {
+    return (TableCatalog) plugin(name);
+  }
+
+  private Object plugin(Message name) throws ReflectiveOperationException {
+    Object manager = Reflect.get(session.sessionState(), "catalogManager");
+    String catalog = name.text("catalog");
+    return (Boolean) Reflect.call(manager, "isCatalogRegistered", String.class, catalog)
+        ? Reflect.call(manager, "catalog", String.class, catalog)
+        : null;
+  }
+
+  private static TableIdentifier metastoreName(Message name) {
+    return new TableIdentifier(name.text("name"), Option.apply(name.text("database")));
+  }
+
+  private static Identifier identifier(Message name) {
+    return Identifier.of(namespace(name), name.text("name"));
+  }
+
+  private static String[] namespace(Message name) {
+    return name.texts("namespace").toArray(new String[0]);
+  }
+}

@@ -1,0 +1,260 @@
+package com.invaract.sparkadapter.enforce;
+
+import static com.invaract.sparkadapter.observe.Log.LOG;
+
+import com.invaract.sparkadapter.compat.Reflect;
+import com.invaract.sparkadapter.compat.SparkInternals;
+import com.invaract.sparkadapter.holds.Holds;
+import com.invaract.sparkadapter.holds.WrappedCommand;
+import com.invaract.sparkadapter.observe.Log;
+import com.invaract.sparkadapter.observe.Observer;
+import com.invaract.sparkadapter.plan.Checkpoints;
+import com.invaract.sparkadapter.plan.PlanSerializer;
+import com.invaract.sparkadapter.plan.SerializationSpec;
+import com.invaract.sparkadapter.plan.SessionFacts;
+import com.invaract.sparkadapter.rows.RowChecks;
+import com.invaract.verification.ContractViolationException;
+import com.invaract.verification.bridge.Failures;
+import com.invaract.verification.bridge.Gate;
+import com.invaract.verification.bridge.JsonWriter;
+import com.invaract.verification.bridge.Message;
+import java.util.List;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.Command;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Union;
+import org.apache.spark.sql.catalyst.trees.TreePattern;
+import org.apache.spark.sql.catalyst.trees.UnaryLike;
+import org.apache.spark.sql.execution.LogicalRDD;
+
+/** Puts a plan to the core, answers its questions, and acts on its verdict. */
+public final class Enforcer {
+
+  // The stages at which the core is shown a plan.
+  private static final String PARSED = "parsed";
+  private static final String REHEARSED = "rehearsed";
+  private static final String ANALYSED = "analysed";
+  private static final String CHECKPOINTED = "checkpointed";
+
+  public final RowChecks rows;
+  public final Holds holds;
+
+  private final Gate gate;
+  public final Observer observer;
+  public final SerializationSpec guide;
+  private final PlanSerializer.Descriptors shapes;
+  private final ParentCommands scopes = new ParentCommands();
+  private final Checkpoints checkpoints = new Checkpoints();
+  private final ClassFilter queries;
+
+  /** The roots that write nothing by themselves. */
+  private final ClassFilter idle;
+
+  /** Each run of a stream has a thread of its own. */
+  private final ThreadLocal<Boolean> firstBatchPassed = new ThreadLocal<>();
+
+  public Enforcer(Gate gate, Observer observer) {
+    this.gate = gate;
+    this.observer = observer;
+    this.guide = new SerializationSpec(gate.guide());
+    if (guide.holdsBack) {
+      SparkInternals.require(guide.earlyDropFrame);
+    }
+    this.shapes = new PlanSerializer.Descriptors(guide);
+    this.holds = new Holds(gate, observer);
+    this.rows = new RowChecks(guide, observer, holds);
+    this.queries = new ClassFilter(type -> guide.queryRoots.contains(type.getName()));
+    this.idle =
+        new ClassFilter(
+            type ->
+                !Command.class.isAssignableFrom(type)
+                    && !guide.writingRoots.contains(type.getName())
+                    && !guide.batchRoots.contains(type.getName()));
+  }
+
+  public void beforeAnalysis(SparkSession session, LogicalPlan plan) {
+    // Parameters and hints wrap the statement. A DataFrame's step sits on an analysed plan.
+    LogicalPlan node = plan;
+    while (!isQuery(node)) {
+      if (guide.earlyRoots.contains(node.getClass().getName())) {
+        enforce(session, node, PARSED);
+        return;
+      }
+      if (node.analyzed()) {
+        return;
+      }
+      if (SchemaEvolutionPreview.isAskedFor(node)) {
+        rehearse(session, node, true);
+        return;
+      }
+      if (node instanceof Union && !isQuery(firstOf((Union) node))) {
+        for (LogicalPlan insert : SchemaEvolutionPreview.insertsOf((Union) node)) {
+          rehearse(session, insert, false);
+        }
+      }
+      if (!(node instanceof UnaryLike)) {
+        return;
+      }
+      node = (LogicalPlan) ((UnaryLike<?>) node).child();
+    }
+  }
+
+  public boolean checksRows() {
+    return guide.checksRows;
+  }
+
+  private boolean isQuery(LogicalPlan node) {
+    return queries.passes(node.getClass());
+  }
+
+  private static LogicalPlan firstOf(Union union) {
+    return (LogicalPlan) ((scala.collection.Iterable<?>) union.productElement(0)).iterator().next();
+  }
+
+  /** An insert that is not {@code alone} could be refused later for another one's fault. */
+  private void rehearse(SparkSession session, LogicalPlan insert, boolean alone) {
+    SchemaEvolutionPreview rehearsal = SchemaEvolutionPreview.of(session, insert);
+    if (rehearsal.mayAlter) {
+      if (alone && rehearsal.plan != null) {
+        enforce(session, rehearsal.plan, REHEARSED);
+      } else {
+        enforce(session, insert, PARSED);
+      }
+    }
+  }
+
+  /** Runs for every step of every DataFrame, so a plan that cannot write returns at once. */
+  public void afterAnalysis(SparkSession session, LogicalPlan plan) {
+    if (plan.containsPattern(TreePattern.COMMAND())) {
+      enforce(session, plan, ANALYSED);
+    } else if (!idle.passes(plan.getClass())) {
+      enforceRoot(session, plan);
+    } else if (plan instanceof LogicalRDD && !Holds.isStepping()) {
+      follow(session, (LogicalRDD) plan);
+    }
+  }
+
+  /** A checkpoint writes no dataset, so a failure here only leaves its origin unknown. */
+  private void follow(SparkSession session, LogicalRDD leaf) {
+    try {
+      Checkpoints.Made made = checkpoints.made(session, leaf);
+      if (made != null) {
+        verdict(session, made, CHECKPOINTED, new PlanSerializer(shapes));
+      }
+    } catch (Exception | LinkageError | StackOverflowError e) {
+      LOG.warn("Invaract could not follow a checkpoint: {}", Failures.placeOf(e));
+    }
+  }
+
+  private void enforceRoot(SparkSession session, LogicalPlan plan) {
+    if (!guide.batchRoots.contains(plan.getClass().getName())) {
+      enforce(session, plan, ANALYSED);
+    } else if (firstBatchPassed.get() == null) {
+      enforce(session, plan, ANALYSED);
+      firstBatchPassed.set(true);
+    }
+  }
+
+  private void enforce(SparkSession session, LogicalPlan plan, String stage) {
+    if (Holds.isStepping() || WrappedCommand.isRunning(plan)) {
+      return;
+    }
+    PlanSerializer table = new PlanSerializer(shapes);
+    Message answer;
+    try {
+      answer = verdict(session, plan, stage, table);
+    } catch (ContractViolationException e) {
+      throw holds.refused(session, List.of(), e);
+    } catch (Exception | LinkageError | StackOverflowError e) {
+      observer.unreadable(plan, e);
+      throw holds.refused(
+          session,
+          List.of(),
+          ContractViolationException.unverifiable(
+              "The plan of "
+                  + plan.getClass().getName()
+                  + " could not be read: "
+                  + Failures.placeOf(e),
+              "This is a fault in Invaract. Report it, with Spark's version and the statement."));
+    }
+    Message body = answer.object(answer.has("pass") ? "pass" : "refuse");
+    observer.afterCheck(session, body);
+    if (!answer.has("pass")) {
+      throw holds.refused(session, Holds.ordersIn(body), refusal(session, body));
+    }
+    if (stage.equals(ANALYSED)) {
+      try {
+        rows.accept(session, plan, table, body);
+      } catch (ContractViolationException e) {
+        throw holds.refused(session, Holds.ordersIn(body), e);
+      }
+      holds.passed(session, plan, body);
+    }
+    pass(session, body);
+  }
+
+  private Message verdict(SparkSession session, Object plan, String stage, PlanSerializer table)
+      throws ReflectiveOperationException {
+    JsonWriter fixed = new JsonWriter();
+    fixed.name("root").number(table.row(plan));
+    fixed.name("stage").string(stage);
+    List<String> tokens = scopes.active();
+    fixed.name("scopes").value(tokens);
+    // Most plans that a running command raises share its verdict, whatever their queries are.
+    if (!tokens.isEmpty() && plan instanceof Command) {
+      table.holdBack(Reflect.list(Reflect.get(plan, "children")));
+    }
+    SessionFacts.describe(session, guide, fixed.name("session"));
+    rows.describe(session, fixed);
+    observer.beforeCheck(session, plan, fixed);
+    JsonWriter facts = new JsonWriter();
+    while (true) {
+      boolean fits = table.complete();
+      Message answer =
+          gate.check(
+              "check",
+              request -> {
+                request.items(fixed).name("facts").beginArray().items(facts).endArray();
+                request.name("oversized").flag(!fits).name("partial").flag(table.isPartial());
+              },
+              request -> fits ? table.after(request) : request);
+      if (!answer.has("ask")) {
+        return answer;
+      }
+      table.release();
+      for (Message question : answer.objects("ask")) {
+        facts.beginObject().name("question").value(question.fields());
+        try {
+          table.reply(new CatalogLookups(session).answer(question, table));
+        } catch (Exception e) {
+          table.reply(null);
+          facts.name("failure").string(Reflect.cause(e).getClass().getName());
+        }
+        facts.endObject();
+      }
+    }
+  }
+
+  private void pass(SparkSession session, Message pass) {
+    if (LOG.isInfoEnabled()) {
+      pass.texts("notes").forEach(note -> LOG.info("{}", Log.redacted(session, note)));
+    }
+    pass.texts("warnings").forEach(warning -> LOG.warn("{}", Log.redacted(session, warning)));
+    if (pass.has("scope")) {
+      scopes.enter(pass.object("scope"));
+    }
+  }
+
+  private ContractViolationException refusal(SparkSession session, Message refusal) {
+    ContractViolationException exception =
+        refusal.toException(Log.redacted(session, refusal.text("message")));
+    for (Message step : refusal.objects("undo")) {
+      try {
+        new CatalogLookups(session).undo(step);
+      } catch (Exception e) {
+        exception.addSuppressed(Reflect.cause(e));
+      }
+    }
+    return exception;
+  }
+}

@@ -1,0 +1,99 @@
+package com.invaract.sparkadapter.holds;
+
+import com.invaract.sparkadapter.catalog.TableRef;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+
+/** What has been saved of a table for one hold. A part that its steps did not ask for is null. */
+final class HeldTable {
+  final SparkSession session;
+
+  /** Null for a table that is known only by its folder. */
+  final TableRef name;
+
+  SavedMetastoreEntry entry;
+  SavedDeltaVersion delta;
+  SavedIcebergMetadata iceberg;
+  HeldFolders folders;
+
+  private final String id;
+  private final Configuration hadoop;
+
+  HeldTable(String id, SparkSession session, TableRef name) {
+    this.id = id;
+    this.session = session;
+    this.name = name;
+    hadoop = session.sessionState().newHadoopConf();
+  }
+
+  void chooseFolders(boolean table, boolean partitions, boolean leaveEmpty) throws Exception {
+    List<Path> chosen = new ArrayList<>();
+    if (table) {
+      chosen.add(folder());
+    }
+    if (partitions) {
+      chosen.addAll(entry.partitionFolders());
+    }
+    folders = new HeldFolders(id, hadoop, folder(), chosen, leaveEmpty);
+  }
+
+  /** Returns what the core knows as a sighting. */
+  Map<String, Object> inspect() throws Exception {
+    Map<String, Object> seen = new HashMap<>();
+    boolean exists = name == null || name.exists();
+    seen.put("tableExists", exists);
+    seen.put("hasRows", hasNewRows(exists));
+    seen.put("folder", folder() == null ? null : folder().toString());
+    seen.put("aside", folders == null ? null : folders.aside());
+    if (delta != null) {
+      seen.put("version", delta.version);
+      seen.put("isUnchanged", delta.isCurrent());
+    } else if (iceberg != null) {
+      seen.put("version", iceberg.snapshotId());
+      seen.put("isUnchanged", exists && folders == null && iceberg.isCurrent(name));
+      seen.put("metadataFile", iceberg.file());
+    }
+    return seen;
+  }
+
+  private boolean hasNewRows(boolean exists) throws Exception {
+    if (delta != null) {
+      return delta.hasNewRows();
+    } else if (folders != null) {
+      return folders.hasNewRows();
+    } else if (iceberg != null) {
+      return exists && iceberg.hasNewRows(name);
+    }
+    return entry == null && exists && !session.table(name.quoted()).isEmpty();
+  }
+
+  /** {@code current} may be another session than the one that removed the data. */
+  void refresh(SparkSession current) throws Exception {
+    if (folders != null) {
+      SavedDeltaVersion.forgetLog(current, folder());
+    }
+    for (SparkSession each : List.of(current, session)) {
+      if (name == null) {
+        each.catalog().refreshByPath(folder().toString());
+      } else {
+        name.catalog().invalidateTable(name.identifier);
+        each.catalog().refreshTable(name.quoted());
+      }
+    }
+  }
+
+  private Path folder() throws ReflectiveOperationException, IOException {
+    if (entry != null) {
+      return entry.folder();
+    } else if (delta != null) {
+      return delta.folder;
+    }
+    return iceberg == null ? null : iceberg.folder();
+  }
+}

@@ -1,0 +1,102 @@
+package com.invaract.sparkadapter.holds;
+
+import com.invaract.sparkadapter.compat.Reflect;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.spark.sql.ExperimentalMethods;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
+import org.apache.spark.sql.connector.ExternalCommandRunner;
+import org.apache.spark.sql.execution.CommandExecutionMode;
+import org.apache.spark.sql.execution.command.ExternalCommandExecutor;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import scala.Option;
+import scala.collection.immutable.Map$;
+
+/**
+ * Has a command run inside code of the gate's. A check cannot do such work itself: the plan that it
+ * passes may never run, or another extension may yet deny it.
+ */
+public final class WrappedCommand implements ExternalCommandRunner {
+  private static final TreeNodeTag<WrappedCommand> TAG = new TreeNodeTag<>("invaract.surrounded");
+
+  private static final Rule<LogicalPlan> SWAP = new Swap();
+
+  private final SparkSession session;
+  private final LogicalPlan command;
+  private final Consumer<WrappedCommand> around;
+  private volatile boolean started;
+
+  private WrappedCommand(
+      SparkSession session, LogicalPlan command, Consumer<WrappedCommand> around) {
+    this.session = session;
+    this.command = command;
+    this.around = around;
+  }
+
+  /** Returns a command that takes the place of one which has no result. */
+  static LogicalPlan instead(
+      SparkSession session, LogicalPlan command, Consumer<WrappedCommand> around) {
+    return new WrappedCommand(session, command, around).asCommand();
+  }
+
+  /** Has the optimiser make that swap as its last step, however the gate was attached. */
+  static void whenRun(SparkSession session, LogicalPlan command, Consumer<WrappedCommand> around) {
+    Option<WrappedCommand> other = command.getTagValue(TAG);
+    // Of two gates in one session, the first keeps the data.
+    if (other.isEmpty() || other.get().started) {
+      command.setTagValue(TAG, new WrappedCommand(session, command, around));
+    }
+    try {
+      addSwap(session.sessionState().experimentalMethods());
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(e.toString(), e);
+    }
+  }
+
+  private static synchronized void addSwap(ExperimentalMethods methods)
+      throws ReflectiveOperationException {
+    List<Object> rules = Reflect.list(Reflect.get(methods, "extraOptimizations"));
+    if (!rules.contains(SWAP)) {
+      rules.add(SWAP);
+      Reflect.invoke(methods, "extraOptimizations_$eq", Reflect.seq(rules));
+    }
+  }
+
+  /** Whether this is a copy of a command that has had its verdict and is now being run. */
+  public static boolean isRunning(LogicalPlan plan) {
+    Option<WrappedCommand> tag = plan.getTagValue(TAG);
+    return tag.isDefined() && tag.get().started;
+  }
+
+  /** Runs the command, or a copy of it that has its tags. */
+  void run(LogicalPlan plan) {
+    session.sessionState().executePlan(plan, CommandExecutionMode.ALL()).assertCommandExecuted();
+  }
+
+  @Override
+  public String[] executeCommand(String name, CaseInsensitiveStringMap options) {
+    started = true;
+    around.accept(this);
+    return new String[0];
+  }
+
+  @Override
+  public String toString() {
+    return "Invaract";
+  }
+
+  private LogicalPlan asCommand() {
+    return new ExternalCommandExecutor(this, command.nodeName(), Map$.MODULE$.empty());
+  }
+
+  private static final class Swap extends Rule<LogicalPlan> {
+    @Override
+    public LogicalPlan apply(LogicalPlan plan) {
+      Option<WrappedCommand> tag = plan.getTagValue(TAG);
+      return tag.isEmpty() || tag.get().started ? plan : tag.get().asCommand();
+    }
+  }
+}

@@ -1,0 +1,71 @@
+package com.invaract.sparkadapter.plan;
+
+import com.invaract.sparkadapter.compat.Reflect;
+import java.lang.invoke.MethodHandle;
+import java.util.List;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import scala.Product;
+
+/**
+ * Names a statement's command alike for the rule and for the listener, without holding on to it.
+ *
+ * <p>The command's own identity will not do: if its query has a CTE, the rule is shown a copy. That
+ * copy has the same columns, and shares every field that holds no plan or expression.
+ */
+public final class CommandIds {
+  /**
+   * The root with which a stream starts. It is known by its sink, which the running query keeps.
+   */
+  public static final String STREAM = "org.apache.spark.sql.catalyst.streaming.WriteToStream";
+
+  private static final MethodHandle PROJECT_LIST = Reflect.handle(Project.class, "projectList");
+
+  private CommandIds() {}
+
+  public static String of(Object command) throws ReflectiveOperationException {
+    if (command.getClass().getName().equals(STREAM)) {
+      return ofObject(Reflect.get(command, "sink"));
+    }
+    List<Object> children = Reflect.list(FieldAccessor.childrenOf(command));
+    if (children.isEmpty()) {
+      return ofObject(command);
+    }
+    StringBuilder mark = new StringBuilder(command.getClass().getName());
+    Product fields = (Product) command;
+    for (int i = 0; i < fields.productArity(); i++) {
+      Object field = fields.productElement(i);
+      if (isAmong(field, children)) {
+        mark.append('#').append(firstColumnOf(field));
+      } else if (!(field instanceof Expression
+          || field instanceof scala.Option
+          || field instanceof scala.collection.Iterable
+          || field instanceof Boolean)) {
+        mark.append('@').append(System.identityHashCode(field));
+      }
+    }
+    return mark.toString();
+  }
+
+  /** A projection makes its columns anew each time that it is asked for them. */
+  private static long firstColumnOf(Object query) throws ReflectiveOperationException {
+    Object columns =
+        query instanceof Project ? Reflect.get(PROJECT_LIST, query) : FieldAccessor.outputOf(query);
+    scala.collection.Iterator<?> first = ((scala.collection.Iterable<?>) columns).iterator();
+    return first.hasNext() ? ((NamedExpression) first.next()).exprId().id() : -1;
+  }
+
+  private static boolean isAmong(Object field, List<Object> children) {
+    for (Object child : children) {
+      if (child == field) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  public static String ofObject(Object object) {
+    return object.getClass().getName() + '@' + System.identityHashCode(object);
+  }
+}

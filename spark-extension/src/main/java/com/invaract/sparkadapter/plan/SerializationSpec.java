@@ -1,0 +1,87 @@
+package com.invaract.sparkadapter.plan;
+
+import com.invaract.verification.bridge.Message;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+
+/** What the core wants to be told about a plan. */
+public final class SerializationSpec {
+  /** The only keys, in lower case, that are sent from a map of options or properties. */
+  private final Set<String> optionKeys;
+
+  /** Fields whose maps hold partition values, and so are sent whole. */
+  final Set<String> partitionFields;
+
+  /** Fields that are left out, each after a dot and the simple name of a class, or its kind. */
+  final Set<String> unreadFields;
+
+  /** Fields that hold a table's record, of which a {@link TableOutline} is enough. */
+  final Set<String> outlinedTables;
+
+  /** Fields whose objects are described only once the core has asked a question. */
+  final Set<String> lateFields;
+
+  /** A plan with more objects than this, or a longer description, is not sent. */
+  final long mostObjects;
+
+  final long mostBytes;
+
+  /** Commands that the core judges by their class alone. */
+  final Set<String> judgedByClass;
+
+  /** Operators whose columns the core works out from their fields. */
+  final Set<String> derivedOutputs;
+
+  /** Roots that write although Spark does not call them commands. */
+  public final Set<String> writingRoots;
+
+  /** Roots that a stream makes for each batch, of which the first is enough. */
+  public final Set<String> batchRoots;
+
+  /** Roots that take effect during analysis, and so are judged before it. */
+  public final Set<String> earlyRoots;
+
+  /** Roots with no statement below them, so that a query costs the same whatever its size. */
+  public final Set<String> queryRoots;
+
+  /** The settings of the session that bear on a verdict. */
+  final List<String> sessionSettings;
+
+  /** Whether the core wants to know how rows could be checked. */
+  public final boolean describesRows;
+
+  /** Whether a pass can come with checks of rows. */
+  public final boolean checksRows;
+
+  /** The method that drops a table before it shows the plan that overwrites it. */
+  public final String earlyDropFrame;
+
+  /** Whether that drop waits for the verdict. */
+  public final boolean holdsBack;
+
+  public SerializationSpec(Message guide) {
+    earlyDropFrame = guide.text("earlyDropFrame");
+    holdsBack = guide.flag("holdsBack");
+    describesRows = guide.flag("describesRows");
+    checksRows = guide.flag("checksRows");
+    optionKeys = Set.copyOf(guide.texts("optionKeys"));
+    partitionFields = Set.copyOf(guide.texts("partitionFields"));
+    unreadFields = Set.copyOf(guide.texts("unreadFields"));
+    outlinedTables = Set.copyOf(guide.texts("outlinedTables"));
+    lateFields = Set.copyOf(guide.texts("lateFields"));
+    mostObjects = guide.number("mostObjects");
+    mostBytes = guide.number("mostBytes");
+    judgedByClass = Set.copyOf(guide.texts("judgedByClass"));
+    derivedOutputs = Set.copyOf(guide.texts("derivedOutputs"));
+    writingRoots = Set.copyOf(guide.texts("writingRoots"));
+    batchRoots = Set.copyOf(guide.texts("batchRoots"));
+    earlyRoots = Set.copyOf(guide.texts("earlyRoots"));
+    queryRoots = Set.copyOf(guide.texts("queryRoots"));
+    sessionSettings = guide.texts("sessionSettings");
+  }
+
+  boolean wantsKey(String key) {
+    return optionKeys.contains(key.toLowerCase(Locale.ROOT));
+  }
+}

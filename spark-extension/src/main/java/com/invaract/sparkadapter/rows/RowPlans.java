@@ -1,0 +1,147 @@
+package com.invaract.sparkadapter.rows;
+
+import com.invaract.sparkadapter.compat.Reflect;
+import com.invaract.sparkadapter.plan.PlanSerializer;
+import com.invaract.verification.bridge.Message;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.CaseWhen;
+import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.IsNotNull;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression$;
+import org.apache.spark.sql.catalyst.expressions.Not;
+import org.apache.spark.sql.catalyst.expressions.SparkPartitionID;
+import org.apache.spark.sql.catalyst.expressions.objects.Invoke;
+import org.apache.spark.sql.catalyst.plans.JoinType;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.JoinHint;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.ObjectType;
+import scala.Option;
+import scala.Tuple2;
+
+/** The plans that check the rows of a query. A condition that is null holds. */
+final class RowPlans {
+  /** The one column of {@link #broken}. */
+  static final String BROKEN = "broken";
+
+  private RowPlans() {}
+
+  /**
+   * Returns a plan with the same rows, order and columns as {@code query}, that fails at a bad row.
+   *
+   * <p>The filter reads a non-deterministic column, and Spark moves no filter beneath the
+   * projection of one. So the filter meets only rows that are written, and the very values that are
+   * written rather than a second evaluation. Neither step ends a stage of generated code.
+   */
+  static LogicalPlan guarded(LogicalPlan query, List<Message> checks, RowCheckFailure alarm)
+      throws ReflectiveOperationException {
+    List<Object> columns = columnsOf(query);
+    Alias barrier = alias(new SparkPartitionID(), "__invaract_partition");
+    Expression target = new Literal(alarm, new ObjectType(RowCheckFailure.class));
+    List<Expression> alarms = new ArrayList<>();
+    for (int check = 0; check < checks.size(); check++) {
+      alarms.add(
+          Reflect.construct(
+              Invoke.class,
+              target,
+              "raise",
+              DataTypes.BooleanType,
+              Reflect.seq(List.of(number(check), barrier.toAttribute())),
+              Reflect.seq(List.of()),
+              /* propagateNull */ false,
+              /* returnNullable */ false,
+              /* isDeterministic */ false));
+    }
+    List<Object> widened = new ArrayList<>(columns);
+    widened.add(barrier);
+    Expression passes = firstBroken(columns, checks, alarms, Literal.TrueLiteral());
+    return project(columns, new Filter(passes, project(widened, query)));
+  }
+
+  /** Returns, for each bad row of {@code query}, the number of the first check that it breaks. */
+  static LogicalPlan broken(LogicalPlan query, List<Message> checks)
+      throws ReflectiveOperationException {
+    List<Expression> numbers = new ArrayList<>();
+    for (int check = 0; check < checks.size(); check++) {
+      numbers.add(number(check));
+    }
+    Expression first = firstBroken(columnsOf(query), checks, numbers, null);
+    return project(List.of(alias(first, BROKEN)), new Filter(new IsNotNull(first), query));
+  }
+
+  /** Returns the rows that one clause of an UPDATE or a MERGE would store. */
+  static LogicalPlan ofClause(Message clause, PlanSerializer table)
+      throws ReflectiveOperationException {
+    LogicalPlan rows = (LogicalPlan) table.object(clause.number("from"));
+    if (clause.has("join")) {
+      Message join = clause.object("join");
+      rows =
+          new Join(
+              rows,
+              (LogicalPlan) table.object(join.number("with")),
+              JoinType.apply(join.text("kind")),
+              Option.apply((Expression) table.object(join.number("on"))),
+              JoinHint.NONE());
+    }
+    for (Expression earlier : expressions(clause, "unless", table)) {
+      rows = new Filter(new Not(new EqualNullSafe(earlier, Literal.TrueLiteral())), rows);
+    }
+    if (clause.has("when")) {
+      rows = new Filter((Expression) table.object(clause.number("when")), rows);
+    }
+    List<Alias> values = new ArrayList<>();
+    for (Expression value : expressions(clause, "values", table)) {
+      values.add(alias(value, "value" + values.size()));
+    }
+    return project(values, rows);
+  }
+
+  private static List<Expression> expressions(Message clause, String name, PlanSerializer table) {
+    return ((List<?>) clause.fields().get(name))
+        .stream().map(row -> (Expression) table.object((Long) row)).collect(Collectors.toList());
+  }
+
+  private static Expression firstBroken(
+      List<Object> columns, List<Message> checks, List<Expression> results, Expression otherwise)
+      throws ReflectiveOperationException {
+    RowConditions conditions = new RowConditions(columns);
+    List<Object> branches = new ArrayList<>();
+    for (int check = 0; check < checks.size(); check++) {
+      Expression holds = conditions.build(checks.get(check).object("holds"));
+      branches.add(new Tuple2<>(new Not(holds), results.get(check)));
+    }
+    Expression all =
+        Reflect.construct(CaseWhen.class, Reflect.seq(branches), Option.apply(otherwise));
+    if (!all.resolved()) {
+      throw new IllegalStateException("a check does not fit the type of its column");
+    }
+    return all;
+  }
+
+  private static List<Object> columnsOf(LogicalPlan query) throws ReflectiveOperationException {
+    return Reflect.list(Reflect.get(query, "output"));
+  }
+
+  private static Expression number(int value) {
+    return new Literal(value, DataTypes.IntegerType);
+  }
+
+  private static Alias alias(Expression value, String name) throws ReflectiveOperationException {
+    Object none = Reflect.seq(List.of());
+    return Reflect.construct(
+        Alias.class, value, name, NamedExpression$.MODULE$.newExprId(), none, Option.empty(), none);
+  }
+
+  private static LogicalPlan project(List<?> values, LogicalPlan input)
+      throws ReflectiveOperationException {
+    return Reflect.construct(Project.class, Reflect.seq(values), input);
+  }
+}

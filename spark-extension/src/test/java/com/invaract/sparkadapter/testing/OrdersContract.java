@@ -1,0 +1,49 @@
+package com.invaract.sparkadapter.testing;
+
+/**
+ * A contract with one input and one output, a query that keeps it and one that does not. Only a
+ * gate that follows the query down to its input can tell the two apart.
+ */
+public final class OrdersContract {
+  /** Yields the row {@code new,2}. */
+  public static final String GOOD = "SELECT code, id FROM source";
+
+  public static final String BAD = "SELECT maybe AS code, id FROM source";
+
+  /** What {@link #BAD} is refused as. */
+  public static final String NULLS = "OUTPUT_FIELD_NULLABILITY_MISMATCH";
+
+  private static final String CONTRACT =
+      """
+      inputs:
+        - name: source
+          location: $DIR/source
+          schema: {fields: [{name: code, type: string, required: true}]}
+      outputs:
+        - name: orders
+          location: "%s"
+          %s
+          schema: {fields: [{name: code, type: string, required: true}, {name: id, type: long}]}
+      """;
+
+  private OrdersContract() {}
+
+  /**
+   * Starts the session under test.
+   *
+   * @param clauses further keys of the output, with commas between them
+   */
+  public static Job govern(Job job, String location, String clauses, String... settings) {
+    return start(job, CONTRACT.formatted(location, clauses.replace(", ", "\n    ")), settings);
+  }
+
+  /** Does the same under any contract. */
+  public static Job start(Job job, String contract, String... settings) {
+    job.file("source/rows.json", "{\"code\": \"new\", \"maybe\": \"bad\", \"id\": 2}");
+    job.under(contract, settings);
+    job.sql(
+        "CREATE TEMP VIEW source (code STRING, maybe STRING, id BIGINT)"
+            + " USING json OPTIONS (path '$DIR/source')");
+    return job;
+  }
+}

@@ -1,0 +1,100 @@
+package com.invaract.sparkadapter.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import com.invaract.verification.ContractViolationException;
+import com.invaract.verification.Violation;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.types.DataTypes;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+
+/** Jobs that write {@code id, amount, day}, where no amount may be negative. */
+public final class RowCheckFixture {
+  public static final String ON = "runtimeDataQuality=true";
+  public static final String BROKEN = "RUNTIME_DATA_QUALITY_VIOLATION";
+  public static final String UNSUPPORTED = "UNSUPPORTED_CONTRACT_FEATURE";
+  public static final String COLUMNS = "(id long, amount long, day int)";
+
+  /** The bad amount, which no message may show. */
+  public static final long SECRET = -7_654_321;
+
+  private static final AtomicLong CALLS = new AtomicLong();
+
+  private RowCheckFixture() {}
+
+  public static String contract(String... locations) {
+    StringBuilder contract = new StringBuilder("outputs:\n");
+    for (int i = 0; i < locations.length; i++) {
+      contract.append(
+          """
+          - name: out%d
+            location: '%s'
+            schema: {fields: [{name: amount, type: long, constraints: [{type: range, gte: 0}]}]}
+          """
+              .formatted(i, locations[i]));
+    }
+    return contract.toString();
+  }
+
+  /** Returns rows in four tasks, so that most are written before the last, which may be bad. */
+  public static Dataset<Row> rows(Job job, int count, boolean lastIsBad) {
+    job.spark.conf().set("spark.sql.codegen.wholeStage", "true");
+    job.spark
+        .udf()
+        .register("opaque", (UDF1<Long, Long>) RowCheckFixture::counted, DataTypes.LongType);
+    // A report shows the job's literals, so the bad amount is not among them.
+    String amount =
+        "if(id = %d, %dL - id, id)".formatted(lastIsBad ? count - 1 : -1, SECRET + count - 1);
+    Dataset<Row> rows =
+        job.spark
+            .range(0, count, 1, 4)
+            .selectExpr("id", "opaque(" + amount + ") AS amount", "int(id % 2) AS day");
+    rows.createOrReplaceTempView("amounts");
+    return rows;
+  }
+
+  /** Returns how many amounts were computed while {@code action} ran. */
+  public static long computed(Runnable action) {
+    long before = CALLS.get();
+    action.run();
+    return CALLS.get() - before;
+  }
+
+  /** Asserts that a row stops {@code action}, and that {@code table} reads as it did. */
+  public static Violation stops(Job job, String table, ThrowingCallable action) {
+    List<String> before = job.rows(table);
+    Violation violation = stops(action);
+    assertThat(job.rows(table)).as("the rows afterwards").isNotEmpty().isEqualTo(before);
+    return violation;
+  }
+
+  /** Spark 3 wraps whatever a task throws. */
+  public static Violation stops(ThrowingCallable action) {
+    Throwable thrown = catchThrowable(action);
+    Engine.awaitTasks();
+    assertThat(thrown).as("the refusal").isNotNull();
+    assertThat(thrown).message().contains("Contract violation").doesNotContain(-SECRET + "");
+    Throwable cause = thrown;
+    while (!Engine.since(4, 0) && cause.getCause() != null) {
+      cause = cause.getCause();
+    }
+    assertThat(cause).isInstanceOf(ContractViolationException.class);
+    List<Violation> violations = ((ContractViolationException) cause).getViolations();
+    assertThat(violations).as(cause.getMessage()).extracting("type").containsExactly(BROKEN);
+    return violations.get(0);
+  }
+
+  public static long count(Job job, String table) {
+    return Long.parseLong(job.rows("(SELECT count(*) FROM " + table + ")").get(0));
+  }
+
+  private static Long counted(Long value) {
+    CALLS.incrementAndGet();
+    return value;
+  }
+}
