@@ -1,4 +1,4 @@
-//! docs/connector-support.md is the table of commands, as a page. The JVM tests read it too.
+//! docs/spark-commands.md is the table of commands, as a page. The JVM tests read it too.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -13,11 +13,11 @@ const INTRODUCTION: &str = "\
 
 <!-- Generated from rust-core/spark/src/commands by `make generate`. -->
 
-Each command that Spark plans is judged against the contract, passed as safe, or refused. A command
+Each command that Spark plans is checked against the contract, passed as safe, or refused. A command
 that is not on this page is refused as `UNVERIFIABLE_WRITE`.
 
 The `allowCommands` setting lets a refused or unlisted command or procedure through, with a warning
-at each use. Name a class with or without its package. Naming a judged command is an error.
+at each use. Name a class with or without its package. Naming a checked command is an error.
 
 The classes are those of Spark 3.5 to 4.3, Delta and Iceberg, so no one installation has them all.
 A package that starts with a dot is below `org.apache.spark.sql`.
@@ -37,7 +37,7 @@ fn page() -> String {
     for (section, entries) in sections {
         let (title, column) = match section {
             (_, Some(category)) => (format!("Safe: {category:?}"), "Why it is safe"),
-            (0, None) => ("Judged".to_owned(), "What it is"),
+            (0, None) => ("Checked".to_owned(), "What it is"),
             (_, None) => ("Refused".to_owned(), "Why it cannot be verified"),
         };
         page += &format!("\n## {title}\n\n| Package | Classes | {column} |\n|---|---|---|\n");
@@ -67,12 +67,12 @@ fn sentence(note: &str) -> String {
 
 #[test]
 fn the_page_is_up_to_date() {
-    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/connector-support.md");
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/spark-commands.md");
     if env::var_os("INVARACT_GENERATE").is_some_and(|value| value == "1") {
         fs::write(&file, page()).unwrap();
     }
     let stored = fs::read_to_string(&file).unwrap_or_default();
-    assert!(stored == page(), "docs/connector-support.md is stale: run `make generate`");
+    assert!(stored == page(), "docs/spark-commands.md is stale: run `make generate`");
 }
 
 #[test]

@@ -11,7 +11,7 @@ import java.util.TreeMap;
 
 /** The core's table of commands, as the page that is generated from it has it. */
 public final class CommandTable {
-  /** Each class, and the title of its section: Judged, Refused, or such as "Safe: Cache". */
+  /** Each class, and the title of its section: Checked, Refused, or such as "Safe: Cache". */
   public static final Map<String, String> TREATMENTS = read();
 
   private CommandTable() {}
@@ -30,7 +30,7 @@ public final class CommandTable {
   }
 
   private static Map<String, String> read() {
-    Path page = Path.of(System.getProperty("repository"), "docs", "connector-support.md");
+    Path page = Path.of(System.getProperty("repository"), "docs", "spark-commands.md");
     Map<String, String> treatments = new TreeMap<>();
     String section = "";
     try {
