@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use invaract_contract::{NotText, decode_text};
 use invaract_model::report::SCHEMA_VERSION;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -19,6 +20,8 @@ pub enum ReportError {
     File(#[from] FileError),
     #[error("there is no report in {}: no .json file there has `report` in its name", .0.display())]
     NoReports(PathBuf),
+    #[error("{}:{}: {fault}: {}", path.display(), fault.line, NotText::FIX)]
+    NotText { path: PathBuf, fault: NotText },
     #[error("{}:{line}:{column}: this is not an Invaract report: {cause}", path.display())]
     Malformed { path: PathBuf, line: usize, column: usize, cause: String },
     #[error(
@@ -56,8 +59,9 @@ struct Outline {
 
 impl ReportFile {
     pub fn read(path: PathBuf) -> Result<Self, ReportError> {
-        let text = match fs::read_to_string(&path) {
-            Ok(text) => text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text),
+        let text = match fs::read(&path).map(|bytes| decode_text(&bytes)) {
+            Ok(Ok(text)) => text,
+            Ok(Err(fault)) => return Err(ReportError::NotText { path, fault }),
             Err(cause) => return Err(FileError::Unreadable { path, cause }.into()),
         };
         let file = Self { path, text };

@@ -102,3 +102,16 @@ fn a_page_is_replaced_whole_and_keeps_its_link_and_its_mode() {
     assert_eq!(fs::read_to_string(path("reader")).unwrap(), "old");
     assert_eq!((mode("page.html") & 0o777, mode("new.html")), (0o640, mode("good")));
 }
+
+#[test]
+fn a_report_is_read_in_the_encoding_that_its_mark_names() {
+    let folder = Folder::of(&[]);
+    let marked = format!("\u{feff}{}", report("a", &[]));
+    let utf16: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    fs::write(folder.0.path().join("marked.json"), utf16).unwrap();
+    fs::write(folder.0.path().join("latin.json"), b"{\n\"job\": \"J\xfcrgen\"}").unwrap();
+
+    folder.run("report marked.json -o a.html").expect(0, &["1 check"]);
+    let said = "latin.json:2: this line is not valid UTF-8: save the file as UTF-8";
+    folder.run("report latin.json -o a.html").expect(2, &[said]);
+}

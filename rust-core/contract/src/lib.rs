@@ -26,8 +26,8 @@ pub use diagnostic::{Code, Diagnostic, Severity};
 pub use model::*;
 pub use odcs::ServerChoice;
 pub use parse::json_schema;
-pub use source::MAX_FILE_BYTES;
 use source::Source;
+pub use source::{MAX_FILE_BYTES, NotText, decode_text};
 pub use type_spec::{TypeError, TypeSpec};
 
 use crate::waiver::Waiver;
@@ -49,12 +49,6 @@ impl Reading {
         let file = invaract_model::text::one_line(&self.file);
         self.diagnostics.iter().map(|it| excerpt::render(it, &file, colour) + "\n\n").collect()
     }
-}
-
-/// Decodes a text file as a contract's is decoded, with `\n` for every kind of line end.
-pub fn decode_text(bytes: &[u8]) -> Option<String> {
-    let (source, undecodable) = Source::decode(bytes);
-    undecodable.is_none().then(|| source.text().to_owned())
 }
 
 /// Reads a contract in YAML or JSON. `env` gives the variables that its locations name.

@@ -1,82 +1,29 @@
 //! Reads the numbers, dates and times that constraints and folder names hold.
 
-use std::cmp::Ordering;
-use std::fmt;
-
+use bigdecimal::BigDecimal;
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
 
-/// A decimal number, held as its digits so that none is lost.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Number<'a> {
-    negative: bool,
-    /// Without leading zeros.
-    whole: &'a str,
-    fraction: &'a str,
-    exponent: i16,
+/// Reads such as `-1.50` and `1E+3`, with no digit lost.
+pub fn number(text: &str) -> Option<BigDecimal> {
+    json_number(text)?.parse().ok()
 }
 
-impl<'a> Number<'a> {
-    pub fn parse(text: &'a str) -> Option<Self> {
-        let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-        let (digits, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
-        let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-        let mut all = whole.bytes().chain(fraction.bytes()).peekable();
-        all.peek()?;
-        all.all(|byte| byte.is_ascii_digit()).then_some(Self {
-            negative: text.starts_with('-'),
-            whole: whole.trim_start_matches('0'),
-            fraction,
-            exponent: exponent.parse().ok()?,
-        })
+/// Spells a number as JSON allows it: `+.50` becomes `0.50`. Its length and its exponent are
+/// bounded, so that arithmetic on it takes bounded time.
+pub(crate) fn json_number(text: &str) -> Option<String> {
+    let sign = if text.starts_with('-') { "-" } else { "" };
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let (digits, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let exponent: i16 = exponent.parse().ok()?;
+    let length = i16::try_from(whole.len() + fraction.len()).ok()?;
+    if length == 0 || !whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
+        return None;
     }
-
-    /// How many digits stand before the point.
-    pub fn whole_digits(&self) -> i64 {
-        self.significand().map_or(0, |(magnitude, _)| magnitude.max(0))
-    }
-
-    /// How many digits stand after the point, trailing zeros included.
-    pub fn written_scale(&self) -> i64 {
-        (self.fraction.len() as i64 - i64::from(self.exponent)).max(0)
-    }
-
-    /// How many digits after the point are needed to hold the value.
-    pub fn least_scale(&self) -> i64 {
-        self.significand().map_or(0, |(magnitude, digits)| (digits.len() as i64 - magnitude).max(0))
-    }
-
-    pub fn compare(&self, other: &Self) -> Ordering {
-        let (a, b) = (self.significand(), other.significand());
-        match (self.negative && a.is_some(), other.negative && b.is_some()) {
-            (false, false) => a.cmp(&b),
-            (true, true) => b.cmp(&a),
-            (true, false) => Ordering::Less,
-            (false, true) => Ordering::Greater,
-        }
-    }
-
-    /// The value as `0.digits × 10^magnitude`, which orders as a pair. Zero has none.
-    fn significand(&self) -> Option<(i64, String)> {
-        let all = [self.whole, self.fraction].concat();
-        let digits = all.trim_start_matches('0');
-        let magnitude = digits.len() as i64 - self.fraction.len() as i64 + i64::from(self.exponent);
-        (!digits.is_empty()).then(|| (magnitude, digits.trim_end_matches('0').to_owned()))
-    }
-}
-
-/// Writes the number as JSON allows it: `+.50` becomes `0.50`.
-impl fmt::Display for Number<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.negative { "-" } else { "" })?;
-        f.write_str(if self.whole.is_empty() { "0" } else { self.whole })?;
-        if !self.fraction.is_empty() {
-            write!(f, ".{}", self.fraction)?;
-        }
-        if self.exponent != 0 {
-            write!(f, "e{}", self.exponent)?;
-        }
-        Ok(())
-    }
+    let whole = whole.trim_start_matches('0');
+    let point = if fraction.is_empty() { "" } else { "." };
+    let exponent = if exponent == 0 { String::new() } else { format!("e{exponent}") };
+    Some(format!("{sign}{whole:0>1}{point}{fraction}{exponent}"))
 }
 
 pub fn date(text: &str) -> Option<NaiveDate> {

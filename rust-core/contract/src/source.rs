@@ -1,4 +1,4 @@
-//! The text of a contract file, whichever way an editor saved it.
+//! The text of a file, and the places in it.
 
 use super::diagnostic::{Code, Problem};
 
@@ -12,7 +12,36 @@ pub(super) struct Span {
     pub end: usize,
 }
 
-/// Decoded text with no byte-order mark, whose lines end in `\n`.
+/// Why a file is not text.
+#[derive(Debug, thiserror::Error)]
+#[error("{cause}")]
+pub struct NotText {
+    /// Counted from 1.
+    pub line: usize,
+    cause: String,
+    /// The text that comes before the fault.
+    before: String,
+}
+
+impl NotText {
+    pub const FIX: &str = "save the file as UTF-8, or as UTF-16 with a byte-order mark";
+}
+
+/// Reads UTF-8, or the encoding that a byte-order mark names. Every line of the result ends in `\n`.
+pub fn decode_text(bytes: &[u8]) -> Result<String, NotText> {
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    let mut text = text.replace("\r\n", "\n").replace('\r', "\n");
+    // The YAML parser would take a NUL for the end of the file.
+    let is_fault = |c: char| c == '\0' || is_malformed && c == char::REPLACEMENT_CHARACTER;
+    let Some(fault) = text.find(is_fault) else { return Ok(text) };
+    let cause = match text.split_off(fault).starts_with('\0') {
+        true => "this line has a NUL character".to_owned(),
+        false => format!("this line is not valid {}", encoding.name()),
+    };
+    Err(NotText { line: text.matches('\n').count() + 1, cause, before: text })
+}
+
+/// The result of [`decode_text`], with the start of each line.
 pub(super) struct Source {
     text: String,
     line_starts: Vec<usize>,
@@ -23,35 +52,25 @@ impl Source {
     pub fn decode(bytes: &[u8]) -> (Self, Option<Problem>) {
         if bytes.len() > MAX_FILE_BYTES {
             let message = format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20);
-            return (Self::new(""), Some(Problem::error(Code::Limit, Span::default(), message)));
+            return (
+                Self::new(String::new()),
+                Some(Problem::error(Code::Limit, Span::default(), message)),
+            );
         }
-        // Without a byte-order mark, UTF-16 shows by the zero byte of its first, ASCII, character.
-        let (text, complete) = match bytes {
-            [0xff, 0xfe, ..] | [1..=0xff, 0, ..] => utf16(bytes, u16::from_le_bytes),
-            [0xfe, 0xff, ..] | [0, 1..=0xff, ..] => utf16(bytes, u16::from_be_bytes),
-            _ => bytes.utf8_chunks().next().map_or((String::new(), true), |chunk| {
-                (chunk.valid().to_owned(), chunk.invalid().is_empty())
-            }),
+        let NotText { cause, before, .. } = match decode_text(bytes) {
+            Ok(text) => return (Self::new(text), None),
+            Err(fault) => fault,
         };
-        // The YAML parser would take a NUL for the end of the file.
-        let before_nul = text.split_once('\0').map(|(before, _)| before);
-        if complete && before_nul.is_none() {
-            return (Self::new(&text), None);
-        }
         // A password that the bad byte cuts off from its `@` could not be recognised.
-        let mut source = Self::new(before_nul.unwrap_or(&text));
+        let mut source = Self::new(before);
         let last_line = source.line_span(source.text.len());
         let key = source.slice(last_line).find(':').map(|colon| last_line.start + colon + 1);
         source.text.truncate(key.unwrap_or(last_line.end));
         let span = Span { start: last_line.start, end: source.text.len() };
-        let problem = Problem::error(Code::Encoding, span, "this line is not UTF-8 or UTF-16 text");
-        (source, Some(problem.help("save the file as UTF-8")))
+        (source, Some(Problem::error(Code::Encoding, span, cause).help(NotText::FIX)))
     }
 
-    fn new(text: &str) -> Self {
-        // DOS tools end a file with Ctrl-Z.
-        let text = text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}');
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    fn new(text: String) -> Self {
         let later_lines = text.match_indices('\n').map(|(at, _)| at + 1);
         Self { line_starts: std::iter::once(0).chain(later_lines).collect(), text }
     }
@@ -85,13 +104,4 @@ impl Source {
     fn lines_up_to(&self, offset: usize) -> usize {
         self.line_starts.partition_point(|start| *start <= offset)
     }
-}
-
-/// The text up to the first bad unit, and whether that is all of it.
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> (String, bool) {
-    let (pairs, odd) = bytes.as_chunks();
-    let units = pairs.iter().copied().map(unit);
-    let text: String = char::decode_utf16(units).map_while(Result::ok).collect();
-    let complete = odd.is_empty() && text.encode_utf16().count() == pairs.len();
-    (text, complete)
 }

@@ -13,7 +13,7 @@ pub type Allowances<'a> = [&'a [String]];
 
 /// In rising order of what a mix of two is called.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Making {
+enum DerivationRank {
     #[default]
     Constant,
     Direct,
@@ -36,20 +36,20 @@ struct Mark {
 }
 
 /// One such way, from its origin on.
-type Trail = Arc<[Arc<str>]>;
+type LineagePath = Arc<[Arc<str>]>;
 
 /// The default is a constant. The sets are shared for as long as nothing joins them.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Flow {
-    making: Making,
+    rank: DerivationRank,
     sources: Option<Arc<BTreeSet<Arc<SourceColumn>>>>,
-    marks: Option<Arc<BTreeMap<Mark, Trail>>>,
+    marks: Option<Arc<BTreeMap<Mark, LineagePath>>>,
 }
 
 impl Flow {
     pub(super) fn of_source(source: SourceColumn) -> Self {
         let sources = Some(Arc::new([Arc::new(source)].into()));
-        Self { making: Making::Direct, sources, marks: None }
+        Self { rank: DerivationRank::Direct, sources, marks: None }
     }
 
     pub(super) fn tagged(tag: &str, origin: &str) -> Self {
@@ -57,12 +57,12 @@ impl Flow {
     }
 
     pub(super) fn opaque(origin: &str) -> Self {
-        Self { making: Making::Opaque, ..Self::marked(Label::UnknownOrigin, origin) }
+        Self { rank: DerivationRank::Opaque, ..Self::marked(Label::UnknownOrigin, origin) }
     }
 
     /// A value that varies although no column flows into it, as a count of rows does.
     pub(super) fn varying() -> Self {
-        Self { making: Making::Computed, ..Self::default() }
+        Self { rank: DerivationRank::Computed, ..Self::default() }
     }
 
     fn marked(label: Label, origin: &str) -> Self {
@@ -73,7 +73,7 @@ impl Flow {
     pub(super) fn merge<'f>(flows: impl IntoIterator<Item = &'f Self>) -> Self {
         let mut all = Self::default();
         for flow in flows {
-            all.making = all.making.max(flow.making);
+            all.rank = all.rank.max(flow.rank);
             add(&mut all.sources, &flow.sources, BTreeSet::len, |all, more| {
                 if !more.is_subset(all) {
                     Arc::make_mut(all).extend(more.iter().cloned());
@@ -92,8 +92,9 @@ impl Flow {
 
     /// The result of an operation that has no name to show.
     pub(super) fn computed(&self) -> Self {
-        let making = if self.making == Making::Direct { Making::Computed } else { self.making };
-        Self { making, ..self.clone() }
+        let rank =
+            if self.rank == DerivationRank::Direct { DerivationRank::Computed } else { self.rank };
+        Self { rank, ..self.clone() }
     }
 
     /// The result of a function.
@@ -122,8 +123,12 @@ impl Flow {
 
     /// Its tags and its unknown origins, without its sources.
     pub(super) fn only_marks(&self) -> Self {
-        let making = if self.making == Making::Opaque { Making::Opaque } else { Making::Constant };
-        Self { making, sources: None, marks: self.marks.clone() }
+        let rank = if self.rank == DerivationRank::Opaque {
+            DerivationRank::Opaque
+        } else {
+            DerivationRank::Constant
+        };
+        Self { rank, sources: None, marks: self.marks.clone() }
     }
 
     pub(super) fn is_marked(&self) -> bool {
@@ -131,11 +136,11 @@ impl Flow {
     }
 
     pub fn derivation(&self) -> Derivation {
-        match self.making {
-            Making::Constant => Derivation::Constant,
-            Making::Direct => Derivation::Direct,
-            Making::Computed => Derivation::Computed,
-            Making::Opaque => Derivation::Opaque,
+        match self.rank {
+            DerivationRank::Constant => Derivation::Constant,
+            DerivationRank::Direct => Derivation::Direct,
+            DerivationRank::Computed => Derivation::Computed,
+            DerivationRank::Opaque => Derivation::Opaque,
         }
     }
 
@@ -193,7 +198,7 @@ fn add<T>(
     }
 }
 
-fn extended(trail: &Trail, step: &Arc<str>) -> Trail {
+fn extended(trail: &LineagePath, step: &Arc<str>) -> LineagePath {
     if trail.last() == Some(step) {
         return trail.clone();
     }

@@ -4,7 +4,7 @@ use invaract_model::ir::{Expr, ExprKind};
 
 use super::arithmetic::bounded;
 use super::domain::Domain;
-use super::exact::{Exact, Rounding};
+use super::exact::{Rounding, Units, decimal};
 use super::functions::not_negative;
 use super::scale::Scale;
 use super::spans::{LIMIT, Span, Spans};
@@ -94,7 +94,7 @@ fn average(values: &Domain, result: Scale) -> Option<Domain> {
             (low, high) = (-(summable(-low as f64) as i128), summable(high as f64) as i128);
         }
         let from = scale.places()?;
-        let at = |units, rounding| Exact::new(units, from).units(places, rounding);
+        let at = |units, rounding| decimal(units, from).units(places, rounding);
         return Some(bounded(
             Spans::between(at(low, Rounding::Floor), at(high, Rounding::Ceiling)),
             result,

@@ -2,7 +2,7 @@
 
 use super::cast::real_to_whole;
 use super::domain::Domain;
-use super::exact::{Exact, Rounding};
+use super::exact::{Rounding, Units, decimal};
 use super::scale::Scale;
 use super::spans::{LIMIT, Span, Spans};
 
@@ -67,19 +67,19 @@ fn exact(operator: Operator, a: Span, b: Span, [left, right, places]: [i32; 3]) 
     let corners = [(a.0, b.0), (a.0, b.1), (a.1, b.0), (a.1, b.1)];
     let at = |(x, y): (i128, i128), rounding| {
         let y = if operator == Operator::Subtract { -y } else { y };
-        let (x, y) = (Exact::new(x, left), Exact::new(y, right));
+        let (x, y) = (decimal(x, left), decimal(y, right));
         match operator {
-            Operator::Multiply => x.times(&y).units(places, rounding),
+            Operator::Multiply => (x * y).units(places, rounding),
             Operator::Divide => x.over(&y, places, rounding),
             Operator::Quotient if left == 0 && right == 0 => {
                 x.over(&y, places, Rounding::TowardsZero)
             }
             Operator::Quotient => x.over(&y, places, rounding),
-            _ => x.plus(&y).units(places, rounding),
+            _ => (x + y).units(places, rounding),
         }
     };
     if matches!(operator, Operator::Remainder | Operator::Modulus) {
-        let up = |units, from| Exact::new(units, from).units(places, Rounding::Ceiling);
+        let up = |units, from| decimal(units, from).units(places, Rounding::Ceiling);
         let is_unrounded = places >= left.max(right);
         let most = up(b.0.abs().max(b.1.abs()), right) - i128::from(is_unrounded);
         return remainder(operator, (-up(-a.0, left), up(a.1, left)), most, b.0 > 0);
@@ -196,9 +196,7 @@ pub fn rounded(value: &Domain, digits: i32, ways: [Rounding; 2], result: Scale) 
     let (from, to) = (scale.places()?, result.places()?);
     let digits = digits.min(from);
     let end = |way: Rounding, outwards: Rounding| {
-        move |point| {
-            Exact::new(Exact::new(point, from).units(digits, way), digits).units(to, outwards)
-        }
+        move |point| decimal(decimal(point, from).units(digits, way), digits).units(to, outwards)
     };
     let spans = spans.outward(end(ways[0], Rounding::Floor), end(ways[1], Rounding::Ceiling));
     Some(bounded(spans, result, false))

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use invaract_contract::literal;
 use invaract_model::ir::Computation;
 use invaract_model::types::{DataType, NameCase};
 
 use super::domain::{Domain, length_of};
-use super::exact::{Exact, Rounding};
+use super::exact::{Rounding, Units, decimal};
 use super::scale::{MICROS_A_DAY, Scale};
 use super::spans::Spans;
 use super::text;
@@ -141,7 +142,9 @@ impl Cast<'_> {
                     shown == *text || shown.strip_suffix(" 00:00:00") == Some(text)
                 }
                 Scale::Decimal { .. } | Scale::Float | Scale::Double => {
-                    text.len() <= 30 && !text.contains(['e', 'E']) && Exact::parse(text).is_some()
+                    text.len() <= 30
+                        && !text.contains(['e', 'E'])
+                        && literal::number(text).is_some()
                 }
                 _ => shown == *text,
             };
@@ -163,10 +166,8 @@ fn convert(from: Scale, to: Scale, point: i128) -> i128 {
             to.read(&format!("{point}e{}", -places), Rounding::Nearest).unwrap_or(0)
         }
         _ if to.places().is_none_or(|it| it == places) => point,
-        (_, Scale::Decimal { scale, .. }) => {
-            Exact::new(point, places).units(scale, Rounding::Nearest)
-        }
-        _ => Exact::new(point, places).units(0, Rounding::TowardsZero),
+        (_, Scale::Decimal { scale, .. }) => decimal(point, places).units(scale, Rounding::Nearest),
+        _ => decimal(point, places).units(0, Rounding::TowardsZero),
     }
 }
 
@@ -186,7 +187,7 @@ fn real_to_decimal(from: Scale, point: i128, side: i128, places: i32) -> i128 {
     let real = from.real(point);
     let is_plain = real.fract() == 0.0 && real.abs() < 1e7;
     let bound = if is_plain { real } else { from.real(point + side) };
-    Exact::of_real(bound)
+    literal::number(&format!("{bound:e}"))
         .map_or(side * super::spans::LIMIT, |it| it.units(places, Rounding::Nearest))
 }
 

@@ -5,7 +5,7 @@ use invaract_contract::literal;
 use invaract_model::ir::Literal;
 use invaract_model::types::DataType;
 
-use super::exact::{Exact, Rounding};
+use super::exact::{Rounding, Units, decimal};
 use super::spans::Spans;
 
 pub const MICROS_A_DAY: i128 = 86_400_000_000;
@@ -123,10 +123,10 @@ impl Scale {
                 let time = literal::timestamp(text)?.and_utc();
                 let nanos = i128::from(time.timestamp()) * 1_000_000_000
                     + i128::from(time.timestamp_subsec_nanos());
-                Some(Exact::new(nanos, 3).units(0, rounding))
+                Some(decimal(nanos, 3).units(0, rounding))
             }
             Self::Whole { .. } | Self::Decimal { .. } => {
-                Some(Exact::parse(text)?.units(self.places()?, rounding))
+                Some(literal::number(text)?.units(self.places()?, rounding))
             }
         }
     }

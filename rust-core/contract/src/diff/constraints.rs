@@ -5,9 +5,7 @@ use std::collections::HashSet;
 use std::slice;
 
 use super::{Comparison, Effect, Place, listed};
-use crate::literal::{
-    Number, {self},
-};
+use crate::literal;
 use crate::type_spec::Family;
 use crate::{Bounds, Constraint, Field, Scalar};
 
@@ -138,7 +136,7 @@ fn order(a: &Scalar, b: &Scalar, family: Family) -> Option<Ordering> {
     match (a, b, family) {
         _ if a == b => Some(Ordering::Equal),
         (Scalar::Number(a), Scalar::Number(b), _) => {
-            Some(Number::parse(a)?.compare(&Number::parse(b)?))
+            Some(literal::number(a)?.cmp(&literal::number(b)?))
         }
         (Scalar::Text(a), Scalar::Text(b), Family::Date | Family::Timestamp) => {
             Some(literal::timestamp(a)?.cmp(&literal::timestamp(b)?))

@@ -8,11 +8,11 @@ mod header;
 mod property;
 mod quality;
 mod server;
-mod site;
+mod server_location;
 mod unmapped;
 
 pub use server::ServerChoice;
-use site::Site;
+use server_location::ServerLocation;
 use unmapped::{Level, Unmapped};
 
 use super::diagnostic::{Code, Problem};
@@ -48,12 +48,12 @@ pub(super) fn read(
     root: &Node,
     choice: ServerChoice<'_>,
 ) -> Option<Contract> {
-    let (site, unmapped) = (Site::default(), Unmapped::default());
-    let mut odcs = Odcs { reader, minor: 0, servers: Vec::new(), site, unmapped };
+    let (server_location, unmapped) = (ServerLocation::default(), Unmapped::default());
+    let mut odcs = Odcs { reader, minor: 0, servers: Vec::new(), server_location, unmapped };
     odcs.minor = odcs.minor_version(root)?;
     let keys = odcs.keys(root, "the contract", &TOP)?;
     let header = odcs.header(&keys);
-    odcs.site = odcs.chosen_site(&keys, choice).unwrap_or_default();
+    odcs.server_location = odcs.chosen_server(&keys, choice).unwrap_or_default();
     let outputs = odcs.objects(root, &keys)?;
     let (servers, unchecked) = (odcs.servers, odcs.unmapped.into_list());
     Some(Contract { file: file.to_owned(), outputs, is_odcs: true, servers, unchecked, ..header? })
@@ -65,7 +65,7 @@ struct Odcs<'a> {
     /// The 1 of `apiVersion: v3.1.0`.
     minor: u32,
     servers: Vec<String>,
-    site: Site,
+    server_location: ServerLocation,
     unmapped: Unmapped,
 }
 
@@ -97,7 +97,7 @@ impl<'a> Odcs<'a> {
         let description = self.value(&keys, "description", Reader::text);
 
         let span = named.filter(|_| !name.is_empty())?.span;
-        let location = self.site.location_of(&name, is_alone);
+        let location = self.server_location.location_of(&name, is_alone);
         if let Err(reason) = invaract_model::location::validate(&location) {
             return self.reader.fail(Problem::error(Code::InvalidLocation, span, reason));
         }
@@ -106,16 +106,16 @@ impl<'a> Odcs<'a> {
             let message = format!("the schema object on line {line} is also {}", quoted(&name));
             return self.reader.fail(Problem::error(Code::Duplicate, span, message));
         }
-        let line = self.site.line.unwrap_or(self.reader.line(span));
+        let line = self.server_location.line.unwrap_or(self.reader.line(span));
         Some(Dataset {
             line: self.reader.line(node.span),
             name,
             location: super::Spanned { value: location, line },
             description,
-            format: self.site.format.clone(),
+            format: self.server_location.format.clone(),
             kind: None,
             fields,
-            csv: self.site.csv.clone(),
+            csv: self.server_location.csv.clone(),
             catalog: None,
             save_mode: None,
             partition_overwrite_mode: None,

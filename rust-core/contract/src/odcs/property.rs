@@ -6,7 +6,7 @@ use super::unmapped::Level;
 use super::{Odcs, is_unset, physical_name};
 use crate::model::Field;
 use crate::parse::{Keys, Reader, Siblings, whole_number};
-use crate::type_spec::{Family, Kin, TypeSpec};
+use crate::type_spec::{Family, TypeClass, TypeSpec};
 use crate::wording::quoted;
 use crate::yaml::Node;
 
@@ -140,7 +140,7 @@ impl Odcs<'_> {
         };
         let text = self.reader.name(node).unwrap_or_default();
         let known = text.parse::<TypeSpec>().ok().filter(|it| {
-            let is_foreign = self.site.has_own_numbers && it.is_sized_number();
+            let is_foreign = self.server_location.has_own_numbers && it.is_sized_number();
             !is_foreign && (properties.is_empty() || it.takes_properties())
         });
         match known {
@@ -155,21 +155,21 @@ impl Odcs<'_> {
     }
 
     fn family(&self, logical: Option<Logical>) -> TypeSpec {
-        let Some(logical) = logical else { return TypeSpec::any(Kin::Anything) };
+        let Some(logical) = logical else { return TypeSpec::any(TypeClass::Anything) };
         match logical {
             Logical::String => TypeSpec::exactly(DataType::String),
-            Logical::Integer => TypeSpec::any(Kin::Integer),
-            Logical::Number => TypeSpec::any(Kin::Number),
+            Logical::Integer => TypeSpec::any(TypeClass::Integer),
+            Logical::Number => TypeSpec::any(TypeClass::Number),
             Logical::Boolean => TypeSpec::exactly(DataType::Boolean),
             // `timestamp` and `time` came with v3.1.
-            Logical::Date if self.minor == 0 => TypeSpec::any(Kin::Temporal),
+            Logical::Date if self.minor == 0 => TypeSpec::any(TypeClass::Temporal),
             Logical::Date => TypeSpec::exactly(DataType::Date),
-            Logical::Timestamp => TypeSpec::any(Kin::Timestamp),
+            Logical::Timestamp => TypeSpec::any(TypeClass::Timestamp),
             Logical::Time => TypeSpec::any_time(),
-            Logical::Object => TypeSpec::any(Kin::Object),
+            Logical::Object => TypeSpec::any(TypeClass::Object),
             Logical::Array => TypeSpec::array_of(None),
             Logical::Map => TypeSpec::map_of(None),
-            Logical::Vector => TypeSpec::array_of(Some(TypeSpec::any(Kin::Number))),
+            Logical::Vector => TypeSpec::array_of(Some(TypeSpec::any(TypeClass::Number))),
         }
     }
 
@@ -190,7 +190,7 @@ impl Odcs<'_> {
     /// A contract can say of an element only what its type is, and what fields it has.
     fn part(&mut self, node: &Node, owner: &str, path: &str) -> (TypeSpec, Vec<Field>) {
         let Some(keys) = self.keys(node, owner, &PROPERTY) else {
-            return (TypeSpec::any(Kin::Anything), Vec::new());
+            return (TypeSpec::any(TypeClass::Anything), Vec::new());
         };
         let part = self.element(node, &keys, path);
         let lost = [

@@ -2,7 +2,7 @@
 
 use super::unmapped::Level;
 use super::{Odcs, is_unset};
-use crate::literal::Number;
+use crate::literal;
 use crate::model::{Constraint, Field};
 use crate::parse::Keys;
 use crate::type_spec::Family;
@@ -101,13 +101,11 @@ fn word(rule: &Node, key: &str) -> Option<String> {
 
 /// Whether the rule fails on a single bad row.
 fn allows_none(rule: &Node) -> bool {
-    let equals = |key, number| {
-        let stated = word(rule, key);
-        let pair = stated.as_deref().and_then(Number::parse).zip(Number::parse(number));
-        pair.is_some_and(|(stated, number)| stated.compare(&number).is_eq())
+    let equals = |key, number: u8| {
+        word(rule, key).and_then(|stated| literal::number(&stated)) == Some(number.into())
     };
     let counts_rows = word(rule, "unit").is_none_or(|unit| unit == "rows");
-    equals("mustBe", "0")
-        || equals("mustBeLessOrEqualTo", "0")
-        || counts_rows && equals("mustBeLessThan", "1")
+    equals("mustBe", 0)
+        || equals("mustBeLessOrEqualTo", 0)
+        || counts_rows && equals("mustBeLessThan", 1)
 }

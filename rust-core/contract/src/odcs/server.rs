@@ -1,6 +1,6 @@
 //! Picks one of a contract's `servers`.
 
-use super::site::Site;
+use super::server_location::ServerLocation;
 use super::{Odcs, is_unset};
 use crate::diagnostic::{Code, Problem};
 use crate::parse::{Keys, Names};
@@ -21,11 +21,11 @@ pub enum ServerChoice<'a> {
 }
 
 impl Odcs<'_> {
-    pub(super) fn chosen_site(
+    pub(super) fn chosen_server(
         &mut self,
         keys: &Keys<'_>,
         choice: ServerChoice<'_>,
-    ) -> Option<Site> {
+    ) -> Option<ServerLocation> {
         let servers = self.items(keys, "servers");
         let (first, others) = servers.split_first()?;
         let span = keys.entry("servers")?.key_span;
@@ -38,7 +38,7 @@ impl Odcs<'_> {
                 first
             }
             ServerChoice::Any => {
-                others.iter().for_each(|other| self.validate_site(other));
+                others.iter().for_each(|other| self.validate_server(other));
                 let clause = format!("any server but the first of {}", listed(&names));
                 self.skip(span, clause);
                 first
@@ -55,7 +55,7 @@ impl Odcs<'_> {
                 self.named_server(servers, &names, name, span)?
             }
         };
-        self.site(server, true)
+        self.server_location(server, true)
     }
 
     fn server_names(&mut self, servers: &[Node]) -> Option<Vec<String>> {

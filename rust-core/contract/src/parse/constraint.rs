@@ -5,9 +5,7 @@ use std::cmp::Ordering;
 use super::keys::Keys;
 use super::{Reader, java_regex};
 use crate::diagnostic::{Code, Problem};
-use crate::literal::{
-    Number, {self},
-};
+use crate::literal;
 use crate::model::{Bounds, Constraint, Scalar, Spanned};
 use crate::source::Span;
 use crate::type_spec::{Family, TypeSpec};
@@ -109,7 +107,7 @@ impl Reader<'_> {
     /// A value of the field's type, whether or not it is in quotes.
     fn scalar(&mut self, node: &Node, family: Family) -> Option<Scalar> {
         let text = self.exact_text(node)?;
-        let number = Number::parse(text.trim()).map(|number| Scalar::Number(number.to_string()));
+        let number = literal::json_number(text.trim()).map(Scalar::Number);
         match family {
             Family::Whole | Family::Fractional => {
                 number.or_else(|| self.mismatch(node, "a number such as 1000 or 0.5"))
@@ -231,7 +229,7 @@ pub(crate) fn is_empty_range(Bounds { gte, gt, lte, lt }: &Bounds<Scalar>, famil
                 let least = i128::from(low) + i128::from(gte.is_none());
                 return least > i128::from(high) - i128::from(lte.is_none());
             }
-            Number::parse(low).zip(Number::parse(high)).map(|(low, high)| low.compare(&high))
+            literal::number(low).zip(literal::number(high)).map(|(low, high)| low.cmp(&high))
         }
         (Scalar::Text(low), Scalar::Text(high)) => match family {
             Family::Date | Family::Timestamp => {

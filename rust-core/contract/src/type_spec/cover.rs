@@ -4,16 +4,19 @@ use std::collections::HashMap;
 
 use invaract_model::types::{DataType, NameCase};
 
-use super::{Kin, Shape, TypeSpec};
+use super::{Shape, TypeClass, TypeSpec};
 
 impl TypeSpec {
     pub(crate) fn covers(&self, other: &Self) -> bool {
         match (&self.0, &other.0) {
             (_, Shape::Exact(data_type)) => self.accepts(data_type, NameCase::Insensitive),
-            (Shape::Any(Kin::Anything), _)
-            | (Shape::Any(Kin::Number), Shape::Any(Kin::Integer) | Shape::AnyDecimal)
-            | (Shape::Any(Kin::Temporal), Shape::Any(Kin::Timestamp) | Shape::AnyTime)
-            | (Shape::Any(Kin::Object), Shape::Struct(_) | Shape::Map(_))
+            (Shape::Any(TypeClass::Anything), _)
+            | (Shape::Any(TypeClass::Number), Shape::Any(TypeClass::Integer) | Shape::AnyDecimal)
+            | (
+                Shape::Any(TypeClass::Temporal),
+                Shape::Any(TypeClass::Timestamp) | Shape::AnyTime,
+            )
+            | (Shape::Any(TypeClass::Object), Shape::Struct(_) | Shape::Map(_))
             | (Shape::Exact(DataType::String), Shape::AnyVarchar | Shape::AnyChar)
             | (Shape::Array(None), Shape::Array(_))
             | (Shape::Map(None), Shape::Map(_))

@@ -1,16 +1,15 @@
 //! Decides whether the value in a `key=value` folder name is of a declared type.
 
+use bigdecimal::{BigDecimal, Zero};
 use invaract_model::types::DataType;
 
 use super::parse::MAX_DECIMAL_PRECISION;
 use super::{Shape, TypeSpec};
-use crate::literal::{
-    Number, {self},
-};
+use crate::literal;
 
 pub(super) fn type_of_value(shape: &Shape, text: &str) -> Option<DataType> {
-    if let Shape::Any(kin) = shape {
-        let mut members = kin.usual_members().iter().cloned();
+    if let Shape::Any(class) = shape {
+        let mut members = class.usual_members().iter().cloned();
         return members.find_map(|member| type_of_value(&Shape::Exact(member), text));
     }
     let null = text == invaract_model::location::NULL_FOLDER;
@@ -43,11 +42,11 @@ pub(super) fn type_of_value(shape: &Shape, text: &str) -> Option<DataType> {
         DataType::Integer => text.parse::<i32>().is_ok(),
         DataType::Long => text.parse::<i64>().is_ok(),
         DataType::Float | DataType::Double => {
-            Number::parse(text).is_some() || matches!(text, "NaN" | "Infinity" | "-Infinity")
+            literal::number(text).is_some() || matches!(text, "NaN" | "Infinity" | "-Infinity")
         }
-        DataType::Decimal { precision, scale } => Number::parse(text).is_some_and(|number| {
-            number.whole_digits() <= i64::from(*precision) - i64::from(*scale)
-                && number.least_scale() <= i64::from(*scale)
+        DataType::Decimal { precision, scale } => literal::number(text).is_some_and(|number| {
+            whole_digits(&number) <= i64::from(*precision) - i64::from(*scale)
+                && number.normalized().fractional_digit_count().max(0) <= i64::from(*scale)
         }),
         DataType::Boolean => ["true", "false"].iter().any(|it| it.eq_ignore_ascii_case(text)),
         DataType::Date => literal::date(text).is_some(),
@@ -59,11 +58,16 @@ pub(super) fn type_of_value(shape: &Shape, text: &str) -> Option<DataType> {
 }
 
 fn narrowest_decimal(text: &str) -> Option<DataType> {
-    let number = Number::parse(text)?;
-    let scale = number.written_scale();
-    let precision = u32::try_from((number.whole_digits() + scale).max(1)).ok()?;
+    let number = literal::number(text)?;
+    let scale = number.fractional_digit_count().max(0);
+    let precision = u32::try_from((whole_digits(&number) + scale).max(1)).ok()?;
     let scale = i32::try_from(scale).ok()?;
     (precision <= MAX_DECIMAL_PRECISION).then_some(DataType::Decimal { precision, scale })
+}
+
+/// How many digits stand before the point.
+fn whole_digits(number: &BigDecimal) -> i64 {
+    if number.is_zero() { 0 } else { (number.order_of_magnitude() + 1).max(0) }
 }
 
 /// Spark names such a folder by its literal, as in `INTERVAL '1-2' YEAR TO MONTH`.

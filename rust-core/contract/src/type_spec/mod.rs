@@ -1,15 +1,15 @@
 //! A type as a contract declares it: what is written must match, what is left out is free.
 
+mod class;
 mod cover;
 mod folder;
-mod kin;
 mod parse;
 
 use std::collections::HashMap;
 use std::fmt;
 
+pub(super) use class::TypeClass;
 use invaract_model::types::{DataType, NameCase};
-pub(super) use kin::Kin;
 pub use parse::TypeError;
 
 /// Parse one with [`str::parse`]. It displays in a form that parses back to the same type.
@@ -20,7 +20,7 @@ pub struct TypeSpec(Shape);
 enum Shape {
     /// A type that holds no other, with all of its parameters.
     Exact(DataType),
-    Any(Kin),
+    Any(TypeClass),
     AnyVarchar,
     AnyChar,
     AnyDecimal,
@@ -50,15 +50,15 @@ impl TypeSpec {
     /// The words that a type can start with.
     pub(super) fn keywords() -> impl Iterator<Item = &'static str> {
         let aliases = parse::ALIASES.iter().map(|(alias, _)| *alias);
-        parse::NAMES.split_whitespace().chain(aliases).chain(Kin::ALL.map(Kin::keyword))
+        parse::NAMES.split_whitespace().chain(aliases).chain(TypeClass::ALL.map(TypeClass::keyword))
     }
 
     pub(super) fn exactly(flat: DataType) -> Self {
         Self(Shape::Exact(flat))
     }
 
-    pub(super) fn any(kin: Kin) -> Self {
-        Self(Shape::Any(kin))
+    pub(super) fn any(class: TypeClass) -> Self {
+        Self(Shape::Any(class))
     }
 
     pub(super) fn any_time() -> Self {
@@ -80,7 +80,7 @@ impl TypeSpec {
     /// Whether data of the type `actual` satisfies this one. Nullability plays no part.
     pub fn accepts(&self, actual: &DataType, case: NameCase) -> bool {
         match (&self.0, actual) {
-            (Shape::Any(kin), _) => kin.has(actual),
+            (Shape::Any(class), _) => class.has(actual),
             (Shape::Exact(DataType::String), DataType::Varchar(_) | DataType::Char(_))
             | (Shape::AnyVarchar, DataType::Varchar(_))
             | (Shape::AnyChar, DataType::Char(_))
@@ -121,8 +121,8 @@ impl TypeSpec {
     /// This type with a member in the place of each family, so that an engine can cast to it.
     pub fn castable(&self) -> Self {
         self.with_leaves(&|leaf| match leaf.0 {
-            Shape::Any(kin) => {
-                kin.usual_members().first().cloned().map_or(Self::any_struct(), Self::exactly)
+            Shape::Any(class) => {
+                class.usual_members().first().cloned().map_or(Self::any_struct(), Self::exactly)
             }
             _ => leaf.clone(),
         })
@@ -169,7 +169,7 @@ impl TypeSpec {
             Shape::Exact(T::Float | T::Double | T::Decimal { .. }) | Shape::AnyDecimal => {
                 Family::Fractional
             }
-            Shape::Any(kin) => kin.family(),
+            Shape::Any(class) => class.family(),
             Shape::Exact(T::Boolean) => Family::Boolean,
             Shape::Exact(T::Date) => Family::Date,
             Shape::Exact(T::Timestamp | T::TimestampNtz) => Family::Timestamp,
@@ -203,7 +203,7 @@ impl fmt::Display for TypeSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             Shape::Exact(data_type) => data_type.fmt(f),
-            Shape::Any(kin) => f.write_str(kin.keyword()),
+            Shape::Any(class) => f.write_str(class.keyword()),
             Shape::AnyVarchar => f.write_str("varchar"),
             Shape::AnyChar => f.write_str("char"),
             Shape::AnyDecimal => f.write_str("decimal"),

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use invaract_model::types::{DataType, MAX_TYPE_DEPTH};
 
-use super::{Kin, Shape, TypeSpec};
+use super::{Shape, TypeClass, TypeSpec};
 use crate::wording::{did_you_mean, near_miss, quoted};
 
 pub(super) const MAX_DECIMAL_PRECISION: u32 = 38;
@@ -260,7 +260,7 @@ impl<'a> Parser<'a> {
 
     fn unknown(&self, word: &str) -> TypeError {
         let known = NAMES.split(' ').chain(ALIASES.iter().map(|(alias, _)| *alias));
-        let known = known.chain(Kin::ALL.map(Kin::keyword));
+        let known = known.chain(TypeClass::ALL.map(TypeClass::keyword));
         let help = match look_up(FOREIGN, &word.to_lowercase()).or_else(|| near_miss(word, known)) {
             Some(meant) => did_you_mean(meant),
             None => format!("the types are {}", NAMES.replace(' ', ", ")),
@@ -280,7 +280,7 @@ fn bare(name: &str) -> Option<Shape> {
         "array" => Shape::Array(None),
         "map" => Shape::Map(None),
         "struct" => Shape::Struct(None),
-        _ => Shape::Any(Kin::ALL.into_iter().find(|kin| kin.keyword() == name)?),
+        _ => Shape::Any(TypeClass::ALL.into_iter().find(|class| class.keyword() == name)?),
     })
 }
 

@@ -69,3 +69,17 @@ fn a_flood_of_mistakes_is_cut_short() {
     assert!(reading.diagnostics[200].message.contains("only the first 200"));
     assert!(reading.render(false).lines().all(|line| line.len() < 400));
 }
+
+#[test]
+fn a_number_keeps_its_digits_and_is_bounded() {
+    use invaract_contract::literal::number;
+
+    for (a, b) in [("+.50", "5e-1"), ("-0", "0.0"), ("007.", "7"), ("1E+3", "1000")] {
+        assert_eq!(number(a).unwrap(), number(b).unwrap());
+    }
+    assert!(number("9007199254740993").unwrap() > number("9007199254740992").unwrap());
+    assert!(number("1e32767").unwrap() > number("1e-32768").unwrap());
+    for text in ["", ".", "1_000", ".-5", "--1", "1e", "NaN", "1e32768", &"1".repeat(32_768)] {
+        assert_eq!(number(text), None, "{text}");
+    }
+}

@@ -15,15 +15,12 @@ fn encodings_and_line_ends_change_nothing() {
         ("BOM", marked.clone().into_bytes()),
         ("CRLF", ORDERS.replace('\n', "\r\n").into()),
         ("CR", ORDERS.replace('\n', "\r").into()),
-        ("UTF-16 LE", utf16(ORDERS, u16::to_le_bytes)),
-        ("UTF-16 BE", utf16(ORDERS, u16::to_be_bytes)),
         ("UTF-16 LE with a BOM", utf16(&marked, u16::to_le_bytes)),
         ("UTF-16 BE with a BOM", utf16(&marked, u16::to_be_bytes)),
         ("no last line end", ORDERS.trim_end().into()),
         ("trailing spaces", ORDERS.replace('\n', " \t\n").into()),
         ("trailing ---", format!("{ORDERS}---\n# nothing\n").into()),
         ("trailing ...", format!("{ORDERS}...\n").into()),
-        ("Ctrl-Z", format!("{ORDERS}\u{1a}").into()),
     ] {
         assert_eq!(valid(bytes), valid(ORDERS), "{form}");
     }
@@ -54,10 +51,17 @@ fn json_means_the_same_as_yaml() {
 }
 
 #[test]
-fn another_encoding_is_refused_at_its_line() {
-    for bytes in [&b"id: c\nowner: J\xfcrgen\n"[..], b"id: c\nowner: a\0\nrules: []"] {
-        let reading = read(bytes);
-        let found: Vec<_> = reading.diagnostics.iter().map(|it| (it.code, it.line)).collect();
-        assert_eq!(found, [(Code::Encoding, 2)]);
+fn what_is_not_text_is_refused_at_its_line_with_the_cause() {
+    let cut_short = [utf16("\u{feff}id: c\r\n\r\n", u16::to_le_bytes), vec![b'a']].concat();
+    for (bytes, line, cause) in [
+        (b"id: c\nowner: J\xfcrgen\n".to_vec(), 2, "is not valid UTF-8"),
+        (b"id: c\nowner: a\0\nrules: []".to_vec(), 2, "has a NUL character"),
+        (utf16(ORDERS, u16::to_le_bytes), 1, "has a NUL character"),
+        (utf16(ORDERS, u16::to_be_bytes), 1, "has a NUL character"),
+        (cut_short, 3, "is not valid UTF-16LE"),
+    ] {
+        let diagnostics = read(bytes).diagnostics;
+        let found: Vec<_> = diagnostics.iter().map(|it| (it.code, it.line, &*it.message)).collect();
+        assert_eq!(found, [(Code::Encoding, line, &*format!("this line {cause}"))]);
     }
 }

@@ -165,8 +165,9 @@ fn scalar(text: &str) -> String {
     if is_plain { text.to_owned() } else { quoted(text) }
 }
 
+/// A JSON string is also one of YAML.
 fn quoted(text: &str) -> String {
-    format!("\"{}\"", printable(&text.replace('\\', "\\\\").replace('"', "\\\"")))
+    printable(&serde_json::Value::from(text).to_string())
 }
 
 /// Escapes what would end a line, or what YAML does not allow in a file.

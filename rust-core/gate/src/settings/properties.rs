@@ -1,13 +1,19 @@
 //! Java's properties syntax, read as UTF-8 or UTF-16. A mistake is an error where Java would make up a key.
 
-use invaract_contract as contract;
+use invaract_contract::{MAX_FILE_BYTES, NotText, decode_text};
 use invaract_model::violation::Violation;
 
 use super::invalid;
 
 pub fn decode(file: &str, bytes: &[u8]) -> Result<String, Vec<Violation>> {
-    contract::decode_text(bytes).ok_or_else(|| {
-        vec![invalid(format!("{file} is not UTF-8 or UTF-16 text"), "Save it as UTF-8.")]
+    // Only the start of a larger file has been read.
+    if bytes.len() > MAX_FILE_BYTES {
+        let message = format!("{file} is larger than {} MiB", MAX_FILE_BYTES >> 20);
+        return Err(vec![invalid(message, "Check that this is the file that you meant.")]);
+    }
+    decode_text(bytes).map_err(|fault| {
+        let fix = format!("To have it read, {}.", NotText::FIX);
+        vec![invalid(format!("{file}:{}: {fault}", fault.line), fix)]
     })
 }
 

@@ -1,6 +1,6 @@
 //! The order of a refusal's violations, and its advice.
 
-use crate::job::{copy, open};
+use crate::job::{contract, copy, open};
 
 /// The job reads and writes `id` as a long.
 const CONTRACT: &str = "\
@@ -25,4 +25,12 @@ fn once_the_input_is_waived_the_output_has_its_own_fix() {
     let gate = open(&["contract=c", "waivers=w"], &[("c", CONTRACT), ("w", waivers)]).unwrap();
     let refusal = copy("/raw", "/out").refusal(&gate);
     assert!(refusal.contains("fix: Write CAST(id AS string) if every value fits"), "{refusal}");
+}
+
+#[test]
+fn a_properties_file_that_is_not_text_is_refused_at_its_line() {
+    let (text, map) = (contract("c", &[], "ref://out"), "# Places\nout=/o\0");
+    let refusal = open(&["contract=c", "locationMap=m"], &[("c", &text), ("m", map)]);
+    let message = refusal.err().unwrap();
+    assert!(message.contains("m:2: this line has a NUL character"), "{message}");
 }

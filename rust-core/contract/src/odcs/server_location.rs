@@ -39,7 +39,7 @@ const TYPES: &str = "api athena azure bigquery btrieve clickhouse cloudsql custo
     sqlserver synapse teradata trino vectorwise versant vertica zen";
 
 #[derive(Default)]
-pub(super) struct Site {
+pub(super) struct ServerLocation {
     form: Form,
     pub line: Option<u32>,
     pub format: Option<Spanned<String>>,
@@ -62,7 +62,7 @@ impl Default for Form {
     }
 }
 
-impl Site {
+impl ServerLocation {
     pub fn location_of(&self, name: &str, is_alone: bool) -> String {
         match &self.form {
             Form::Folder(path) if path.contains(PLACEHOLDER) => path.replace(PLACEHOLDER, name),
@@ -90,14 +90,18 @@ struct Server<'s, 'a> {
 }
 
 impl Odcs<'_> {
-    pub(super) fn validate_site(&mut self, node: &Node) {
-        self.site(node, false);
+    pub(super) fn validate_server(&mut self, node: &Node) {
+        self.server_location(node, false);
     }
 
-    pub(super) fn site(&mut self, node: &Node, is_chosen: bool) -> Option<Site> {
+    pub(super) fn server_location(
+        &mut self,
+        node: &Node,
+        is_chosen: bool,
+    ) -> Option<ServerLocation> {
         let used = vec!["server", "id", "environment", "description"];
         let mut server = Server { odcs: self, node, is_chosen, used };
-        let site = server.site();
+        let server_location = server.server_location();
         let used = server.used;
         let is_used = |key: &str| used.iter().any(|it| it.eq_ignore_ascii_case(key));
         for entry in node.entries()?.iter().filter(|it| !is_used(&it.key) && !is_unset(&it.value)) {
@@ -110,12 +114,12 @@ impl Odcs<'_> {
                 self.skip(entry.key_span, format!("the server's {}", quoted(&entry.key)));
             }
         }
-        site
+        server_location
     }
 }
 
 impl Server<'_, '_> {
-    fn site(&mut self) -> Option<Site> {
+    fn server_location(&mut self) -> Option<ServerLocation> {
         let kind = self.need("type")?.to_lowercase();
         let line = self.odcs.reader.line(self.node.span);
         let (form, format) = self.form(&kind)?;
@@ -132,7 +136,7 @@ impl Server<'_, '_> {
             }
         }
         let has_own_numbers = ["bigquery", "snowflake", "oracle"].contains(&kind.as_str());
-        Some(Site { form, line: Some(line), format, csv, has_own_numbers })
+        Some(ServerLocation { form, line: Some(line), format, csv, has_own_numbers })
     }
 
     /// With the format, where the type of the server decides it.

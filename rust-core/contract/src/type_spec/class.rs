@@ -5,7 +5,7 @@ use invaract_model::types::DataType;
 use super::Family;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kin {
+pub(crate) enum TypeClass {
     Anything,
     Integer,
     Number,
@@ -14,7 +14,7 @@ pub(crate) enum Kin {
     Object,
 }
 
-impl Kin {
+impl TypeClass {
     pub const ALL: [Self; 6] = [
         Self::Anything,
         Self::Integer,
