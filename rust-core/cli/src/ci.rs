@@ -1,6 +1,9 @@
 //! Findings in the forms that CI systems read: JUnit XML, and GitHub's workflow commands.
 
+use std::io;
+
 use invaract_model::text::one_line;
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 /// One thing that was looked at. It fails if any of its findings is an error.
 pub struct Case {
@@ -47,34 +50,32 @@ impl Finding {
     }
 }
 
-pub fn junit(suite: &str, cases: &[Case]) -> String {
-    let is_error = |finding: &&Finding| finding.level == Level::Error;
-    let failures = cases.iter().filter(|case| case.findings.iter().any(|it| is_error(&it))).count();
-    let totals = format!(r#"name="{suite}" tests="{}" failures="{failures}""#, cases.len());
-    let mut text = format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n  <testsuite {totals} errors=\"0\">\n"
-    );
-    let attribute = |value: &str| xml(&one_line(value));
-    let content = |all: &[&Finding]| xml(&all.iter().map(|it| it.paragraph()).collect::<String>());
-    for Case { group, name, findings } in cases {
-        let (group, name) = (attribute(group), attribute(name));
-        text += &format!("    <testcase classname=\"{group}\" name=\"{name}\">\n");
-        let (errors, others): (Vec<_>, Vec<_>) = findings.iter().partition(is_error);
-        // Most readers show only one failure of a case.
-        if let Some(first) = errors.first() {
-            text += &format!(
-                "      <failure type=\"{}\" message=\"{}\">{}</failure>\n",
-                attribute(&first.title),
-                attribute(first.lines.first().map_or("", String::as_str)),
-                content(&errors),
-            );
-        }
-        if !others.is_empty() {
-            text += &format!("      <system-out>{}</system-out>\n", content(&others));
-        }
-        text += "    </testcase>\n";
+pub fn junit(name: &str, cases: &[Case]) -> io::Result<String> {
+    let mut suite = TestSuite::new(name);
+    suite.add_test_cases(cases.iter().map(test_case));
+    let xml = Report::new(name).add_test_suite(suite).to_string().map_err(io::Error::other)?;
+    // XML has no way to write these two, and the library lets them through.
+    Ok(xml.replace('\u{fffe}', "\\u{fffe}").replace('\u{ffff}', "\\u{ffff}"))
+}
+
+fn test_case(Case { group, name, findings }: &Case) -> TestCase {
+    let text = |all: &[&Finding]| all.iter().map(|it| it.paragraph()).collect::<String>();
+    let (errors, others): (Vec<_>, Vec<_>) =
+        findings.iter().partition(|it| it.level == Level::Error);
+    let mut case = TestCase::new(one_line(name), TestCaseStatus::success());
+    case.set_classname(one_line(group));
+    // Most readers show only one failure of a case.
+    if let Some(first) = errors.first() {
+        case.status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+        case.status
+            .set_type(one_line(&first.title))
+            .set_message(one_line(first.lines.first().map_or("", String::as_str)))
+            .set_description(text(&errors));
     }
-    text + "  </testsuite>\n</testsuites>\n"
+    if !others.is_empty() {
+        case.set_system_out(text(&others));
+    }
+    case
 }
 
 pub fn github(cases: &[Case]) -> String {
@@ -96,21 +97,4 @@ pub fn github(cases: &[Case]) -> String {
         format!("::{level} {}::{}\n", properties.join(","), data(&finding.body()))
     };
     cases.iter().flat_map(|case| &case.findings).map(command).collect()
-}
-
-/// `text` has no control character but the line feed.
-fn xml(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '&' => escaped += "&amp;",
-            '<' => escaped += "&lt;",
-            '>' => escaped += "&gt;",
-            '"' => escaped += "&quot;",
-            // XML has no way to write these two.
-            '\u{fffe}' | '\u{ffff}' => escaped.extend(character.escape_default()),
-            _ => escaped.push(character),
-        }
-    }
-    escaped
 }

@@ -40,7 +40,7 @@ pub fn run(args: &Args) -> io::Result<Response> {
     output::print(&match args.format {
         FindingsFormat::Text => text(&diff),
         FindingsFormat::Json => serde_json::to_string_pretty(&diff)? + "\n",
-        FindingsFormat::Junit => ci::junit("invaract diff", &cases(&diff, &file)),
+        FindingsFormat::Junit => ci::junit("invaract diff", &cases(&diff, &file))?,
         FindingsFormat::Github => ci::github(&cases(&diff, &file)),
     })?;
     Ok(if diff.version.enough { Response::Fine } else { Response::Findings })

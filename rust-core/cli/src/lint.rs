@@ -72,7 +72,7 @@ pub fn run(args: &Args) -> io::Result<Response> {
     output::print(&match args.format {
         FindingsFormat::Text => text(&linted),
         FindingsFormat::Json => json(&linted)?,
-        FindingsFormat::Junit => ci::junit("invaract lint", &cases(&linted)),
+        FindingsFormat::Junit => ci::junit("invaract lint", &cases(&linted))?,
         FindingsFormat::Github => ci::github(&cases(&linted)),
     })?;
     Ok(if has_unread {

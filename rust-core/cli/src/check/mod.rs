@@ -76,7 +76,7 @@ pub fn run(args: &Args) -> io::Result<Response> {
     output::print(&match args.format {
         FindingsFormat::Text => result::text(&runs),
         FindingsFormat::Json => serde_json::to_string_pretty(&runs)? + "\n",
-        FindingsFormat::Junit => ci::junit("invaract check", &result::cases(&runs)),
+        FindingsFormat::Junit => ci::junit("invaract check", &result::cases(&runs))?,
         FindingsFormat::Github => ci::github(&result::cases(&runs)),
     })?;
     Ok(if runs.iter().any(Run::is_stopped) { Response::Findings } else { Response::Fine })
