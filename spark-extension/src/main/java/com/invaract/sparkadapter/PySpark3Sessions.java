@@ -5,6 +5,7 @@ import static com.invaract.sparkadapter.observe.Log.LOG;
 import com.invaract.sparkadapter.attach.Attachment;
 import com.invaract.sparkadapter.attach.LaunchSettings;
 import com.invaract.sparkadapter.compat.Reflect;
+import com.invaract.sparkadapter.compat.SparkVersions;
 import java.lang.reflect.Field;
 import java.util.List;
 import java.util.Set;
@@ -39,7 +40,7 @@ final class PySpark3Sessions {
     @Override
     public String getScheme() {
       try {
-        if (isSpark3()) {
+        if (SparkVersions.isSpark3()) {
           watch();
           Option<SparkSession> session = SparkSession.getDefaultSession();
           if (session.isDefined()) {
@@ -52,10 +53,6 @@ final class PySpark3Sessions {
       }
       return "invaract";
     }
-  }
-
-  private static boolean isSpark3() {
-    return org.apache.spark.package$.MODULE$.SPARK_VERSION().startsWith("3.");
   }
 
   /** From now on, sees each session when it becomes active, which PySpark's do at once. */
@@ -80,7 +77,7 @@ final class PySpark3Sessions {
    * --jars} comes too late for Hadoop, and so finds its first session in the middle of a statement.
    */
   static void attachLate(SparkSession session) throws ReflectiveOperationException {
-    if (!isSpark3()) {
+    if (!SparkVersions.isSpark3()) {
       return;
     }
     watch();

@@ -6,6 +6,7 @@ import com.invaract.sparkadapter.compat.Reflect;
 import com.invaract.sparkadapter.enforce.Enforcer;
 import com.invaract.sparkadapter.holds.EarlyDropCatalog;
 import com.invaract.sparkadapter.observe.Observer;
+import com.invaract.sparkadapter.rows.InjectRowChecks;
 import com.invaract.sparkadapter.rows.RowChecks;
 import com.invaract.verification.bridge.Core;
 import com.invaract.verification.bridge.Gate;
@@ -70,8 +71,7 @@ public final class SparkGate {
       SparkSessionExtensions extensions, Function<SparkSession, SparkGate> gates) {
     extensions.injectCheckRule(function(session -> gates.apply(session).checkRule(session)));
     extensions.injectPlanNormalizationRule(
-        function(
-            session -> new RowChecks.InjectRowChecks(session, () -> gates.apply(session).rows())));
+        function(session -> new InjectRowChecks(session, () -> gates.apply(session).rows())));
     try {
       Reflect.call(
           extensions,

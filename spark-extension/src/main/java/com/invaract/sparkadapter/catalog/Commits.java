@@ -10,13 +10,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.connector.catalog.Identifier;
-import org.apache.spark.sql.connector.catalog.TableCatalog;
-import org.apache.spark.sql.execution.datasources.SaveIntoDataSourceCommand;
 
 /**
  * Describes the latest commits of the Delta or Iceberg table that a command or a sink wrote.
@@ -28,55 +24,16 @@ public final class Commits {
   /** A table with more commits than this since the write is not searched for the write's own. */
   private static final int MOST_DELTA_COMMITS = 100;
 
-  /** The members that lead from a command to its table. */
-  private static final List<String> TOWARDS_TABLE =
-      List.of("table", "deltaTable", "targetFileIndex", "tahoeFileIndex", "deltaLog", "child");
-
   private Commits() {}
 
   /** {@code log} is {@code delta} or {@code iceberg}. */
   public static List<Object> since(long startMs, String log, SparkSession session, Object writer)
       throws Exception {
     if (log.equals("iceberg")) {
-      return ofIceberg(table(writer), startMs, session.sparkContext().applicationId());
+      return ofIceberg(TargetTables.of(writer), startMs, session.sparkContext().applicationId());
     }
-    Path folder = new Path(deltaFolder(writer), "_delta_log");
+    Path folder = new Path(TargetTables.deltaFolder(writer), "_delta_log");
     return ofDelta(folder.getFileSystem(session.sessionState().newHadoopConf()), folder, startMs);
-  }
-
-  private static String deltaFolder(Object writer) throws Exception {
-    if (writer instanceof SaveIntoDataSourceCommand) {
-      for (Object entry : Reflect.list(((SaveIntoDataSourceCommand) writer).options())) {
-        scala.Tuple2<?, ?> option = (scala.Tuple2<?, ?>) entry;
-        if ("path".equalsIgnoreCase((String) option._1())) {
-          return (String) option._2();
-        }
-      }
-    }
-    Object table = table(writer);
-    return Reflect.get(table, has(table, "path") ? "path" : "dataPath").toString();
-  }
-
-  /** Returns Iceberg's own table, or one of Delta's objects that knows its folder. */
-  public static Object table(Object writer) throws Exception {
-    Object step = writer;
-    if (has(step, "tableSpec")) {
-      Object name = Reflect.get(step, "name");
-      TableCatalog catalog = (TableCatalog) Reflect.get(name, "catalog");
-      step = catalog.loadTable((Identifier) Reflect.get(name, "identifier"));
-    }
-    while (!Reflect.isA(step.getClass(), "org.apache.iceberg.Table")
-        && !has(step, "path")
-        && !has(step, "dataPath")) {
-      Object owner = step;
-      Optional<String> member = TOWARDS_TABLE.stream().filter(it -> has(owner, it)).findFirst();
-      step = Reflect.get(owner, member.orElseThrow());
-    }
-    return step;
-  }
-
-  private static boolean has(Object object, String member) {
-    return Reflect.getter(object.getClass(), member).isPresent();
   }
 
   private static List<Object> ofIceberg(Object table, long startMs, String application)

@@ -27,7 +27,7 @@ public final class DeltaLogFiles {
     return files.exists(folder);
   }
 
-  boolean has(String name) throws IOException {
+  private boolean has(String name) throws IOException {
     return files.exists(new Path(folder, name));
   }
 

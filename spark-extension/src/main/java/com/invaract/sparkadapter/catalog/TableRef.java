@@ -1,9 +1,11 @@
 package com.invaract.sparkadapter.catalog;
 
 import com.invaract.sparkadapter.compat.Reflect;
+import com.invaract.sparkadapter.compat.SparkVersions;
 import com.invaract.verification.bridge.Message;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.AnalysisException;
@@ -34,8 +36,7 @@ public final class TableRef {
   }
 
   public TableCatalog catalog() throws ReflectiveOperationException {
-    Object manager = Reflect.get(session.sessionState(), "catalogManager");
-    return (TableCatalog) Reflect.call(manager, "catalog", String.class, catalog);
+    return (TableCatalog) Objects.requireNonNull(SparkVersions.catalog(session, catalog), catalog);
   }
 
   public Table load() throws ReflectiveOperationException, NoSuchTableException {
@@ -59,7 +60,8 @@ public final class TableRef {
     if (isInMetastore()) {
       return true;
     }
-    if (isSessions() && !Reflect.getter(catalog().getClass(), "icebergCatalog").isPresent()) {
+    if (isInSessionCatalog()
+        && !Reflect.getter(catalog().getClass(), "icebergCatalog").isPresent()) {
       return false;
     }
     catalog().invalidateTable(identifier);
@@ -73,7 +75,7 @@ public final class TableRef {
           metastore().getTableRawMetadata(inMetastore()).storage().locationUri();
       return own.isDefined() ? new Path(own.get()) : null;
     }
-    if (isSessions()) {
+    if (isInSessionCatalog()) {
       return new Path(metastore().defaultTablePath(inMetastore()));
     }
     try {
@@ -107,12 +109,12 @@ public final class TableRef {
     }
   }
 
-  private boolean isSessions() {
+  private boolean isInSessionCatalog() {
     return catalog.equals(SESSION_CATALOG) && identifier.namespace().length == 1;
   }
 
   private boolean isInMetastore() {
-    return isSessions() && metastore().tableExists(inMetastore());
+    return isInSessionCatalog() && metastore().tableExists(inMetastore());
   }
 
   private SessionCatalog metastore() {

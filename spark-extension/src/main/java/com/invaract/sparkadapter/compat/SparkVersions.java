@@ -1,6 +1,14 @@
 package com.invaract.sparkadapter.compat;
 
+import java.util.List;
+import java.util.stream.Collectors;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
+import org.apache.spark.sql.catalyst.plans.logical.Command;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Union;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 
 /** What differs between the versions of Spark that the one jar runs on. */
 public final class SparkVersions {
@@ -14,4 +22,39 @@ public final class SparkVersions {
           == null;
 
   private SparkVersions() {}
+
+  public static boolean isSpark3() {
+    return org.apache.spark.package$.MODULE$.SPARK_VERSION().startsWith("3.");
+  }
+
+  /** Spark 4 has moved the class that makes a Dataset of a plan. */
+  public static Dataset<?> datasetOf(SparkSession session, LogicalPlan plan)
+      throws ReflectiveOperationException {
+    String owner = isSpark3() ? Dataset.class.getName() : "org.apache.spark.sql.classic.Dataset";
+    return (Dataset<?>) Reflect.callStatic(owner, "ofRows", session, plan);
+  }
+
+  /**
+   * Returns the commands that one execution runs. Spark 4 runs those of a multi-insert as a union.
+   */
+  public static List<LogicalPlan> commandsOf(LogicalPlan plan) throws ReflectiveOperationException {
+    List<Object> parts =
+        plan instanceof Union ? Reflect.list(Reflect.get(plan, "children")) : List.of(plan);
+    return parts.stream()
+        .filter(Command.class::isInstance)
+        .map(LogicalPlan.class::cast)
+        .collect(Collectors.toList());
+  }
+
+  /**
+   * Returns the catalog of this name, or null if the session has none. The manager of catalogs is a
+   * class in some versions and an interface in others.
+   */
+  public static CatalogPlugin catalog(SparkSession session, String name)
+      throws ReflectiveOperationException {
+    Object manager = Reflect.get(session.sessionState(), "catalogManager");
+    return (Boolean) Reflect.call(manager, "isCatalogRegistered", String.class, name)
+        ? (CatalogPlugin) Reflect.call(manager, "catalog", String.class, name)
+        : null;
+  }
 }

@@ -1,19 +1,17 @@
 package com.invaract.sparkadapter.enforce;
 
-import com.invaract.sparkadapter.catalog.DeltaLogFiles;
+import com.invaract.sparkadapter.catalog.Folder;
 import com.invaract.sparkadapter.catalog.TableRef;
 import com.invaract.sparkadapter.compat.CallStack;
 import com.invaract.sparkadapter.compat.Reflect;
+import com.invaract.sparkadapter.compat.SparkVersions;
 import com.invaract.sparkadapter.holds.EarlyDropCatalog;
 import com.invaract.sparkadapter.holds.SavedIcebergMetadata;
 import com.invaract.sparkadapter.plan.PlanSerializer;
 import com.invaract.verification.bridge.Message;
-import java.io.FileNotFoundException;
-import java.io.IOException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.TableIdentifier;
@@ -26,7 +24,7 @@ import org.apache.spark.sql.connector.catalog.SupportsNamespaces;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import scala.Option;
 
-/** Does the catalog and file operations that the core asks for, as it does no I/O itself. */
+/** Looks up in catalogs and file systems what the core asks for, as it does no I/O itself. */
 public final class CatalogLookups {
   private final SparkSession session;
 
@@ -80,54 +78,9 @@ public final class CatalogLookups {
         Path folder = new Path(question.text("path"));
         return DataSearch.firstFileHas(session, folder, question.text("text"));
       case "holdsData":
-        return holdsData(new Path(question.text("path")));
+        return !new Folder(session, question.text("path")).isEmpty();
       default:
         throw new IllegalArgumentException(kind);
-    }
-  }
-
-  /** Takes back what Spark set up for a stream before the stream was refused. */
-  void undo(Message step) throws Exception {
-    String kind = step.text("kind");
-    switch (kind) {
-      case "removeEmptyFolder":
-        Path folder = new Path(step.text("path"));
-        if (!holdsData(folder)) {
-          fileSystem(folder).delete(folder, false);
-        }
-        break;
-      case "removeEmptyDeltaLog":
-        Path table = new Path(step.text("path"));
-        DeltaLogFiles log = new DeltaLogFiles(session.sessionState().newHadoopConf(), table);
-        if (log.exists() && !log.hasAddsAfter(-1)) {
-          fileSystem(table).delete(log.folder, true);
-        }
-        break;
-      case "dropTable":
-        if (!step.has("unlessDataIn") || !holdsData(new Path(step.text("unlessDataIn")))) {
-          catalog(step).dropTable(identifier(step));
-        }
-        break;
-      default:
-        throw new IllegalArgumentException(kind);
-    }
-  }
-
-  /** False too if that cannot be told. */
-  public boolean isAbsent(String folder) {
-    try {
-      return !fileSystem(new Path(folder)).exists(new Path(folder));
-    } catch (IOException e) {
-      return false;
-    }
-  }
-
-  /** Takes back the folder that a write made before a row stopped it. */
-  public void removeNewFolder(String folder, Exception refusal) {
-    try {
-      fileSystem(new Path(folder)).delete(new Path(folder), true);
-    } catch (IOException e) {
-      refusal.addSuppressed(new IOException("the new folder stays: " + e.getClass().getName()));
     }
   }
 
@@ -165,18 +118,6 @@ public final class CatalogLookups {
     return contents;
   }
 
-  private boolean holdsData(Path folder) throws IOException {
-    try {
-      return fileSystem(folder).listStatusIterator(folder).hasNext();
-    } catch (FileNotFoundException e) {
-      return false;
-    }
-  }
-
-  private FileSystem fileSystem(Path path) throws IOException {
-    return path.getFileSystem(session.sessionState().newHadoopConf());
-  }
-
   private SessionCatalog metastore() {
     return session.sessionState().catalog();
   }
@@ -186,11 +127,7 @@ public final class CatalogLookups {
   }
 
   private Object plugin(Message name) throws ReflectiveOperationException {
-    Object manager = Reflect.get(session.sessionState(), "catalogManager");
-    String catalog = name.text("catalog");
-    return (Boolean) Reflect.call(manager, "isCatalogRegistered", String.class, catalog)
-        ? Reflect.call(manager, "catalog", String.class, catalog)
-        : null;
+    return SparkVersions.catalog(session, name.text("catalog"));
   }
 
   private static TableIdentifier metastoreName(Message name) {

@@ -250,7 +250,7 @@ public final class Enforcer {
         refusal.toException(Log.redacted(session, refusal.text("message")));
     for (Message step : refusal.objects("undo")) {
       try {
-        new CatalogLookups(session).undo(step);
+        StreamUndo.run(session, step);
       } catch (Exception e) {
         exception.addSuppressed(Reflect.cause(e));
       }

@@ -1,10 +1,8 @@
 package com.invaract.sparkadapter.enforce;
 
+import com.invaract.sparkadapter.catalog.TableRef;
 import com.invaract.sparkadapter.compat.Reflect;
 import com.invaract.verification.bridge.Message;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.stream.Collectors;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.SparkSession;
 
@@ -14,13 +12,7 @@ final class ViewQueries {
 
   /** Returns null if the view is missing or broken. */
   static Object queryOf(SparkSession session, Message view) throws ReflectiveOperationException {
-    List<String> parts = new ArrayList<>(List.of(view.text("catalog")));
-    parts.addAll(view.texts("namespace"));
-    parts.add(view.text("name"));
-    String name =
-        parts.stream()
-            .map(part -> '`' + part.replace("`", "``") + '`')
-            .collect(Collectors.joining("."));
+    String name = new TableRef(session, view).quoted();
     try {
       return Reflect.get(
           Reflect.call(session, "table", String.class, name), "queryExecution", "analyzed");

@@ -1,7 +1,7 @@
 package com.invaract.sparkadapter.holds;
 
-import com.invaract.sparkadapter.catalog.Commits;
 import com.invaract.sparkadapter.catalog.TableRef;
+import com.invaract.sparkadapter.catalog.TargetTables;
 import com.invaract.sparkadapter.compat.Reflect;
 import com.invaract.verification.bridge.Message;
 import java.util.Map;
@@ -108,7 +108,7 @@ final class HoldSteps {
         table.entry = new SavedMetastoreEntry(session, table.name, specs);
         break;
       case "saveDeltaVersion":
-        table.delta = new SavedDeltaVersion(session, Commits.table(command));
+        table.delta = new SavedDeltaVersion(session, TargetTables.of(command));
         break;
       case "saveIcebergMetadata":
         table.iceberg = SavedIcebergMetadata.of(table.name, command);

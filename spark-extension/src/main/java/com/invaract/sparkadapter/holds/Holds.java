@@ -3,16 +3,12 @@ package com.invaract.sparkadapter.holds;
 import static com.invaract.sparkadapter.observe.Log.LOG;
 
 import com.invaract.sparkadapter.compat.Reflect;
-import com.invaract.sparkadapter.enforce.CatalogLookups;
-import com.invaract.sparkadapter.observe.ApplicationEnd;
 import com.invaract.sparkadapter.observe.Log;
 import com.invaract.sparkadapter.observe.Observer;
-import com.invaract.sparkadapter.observe.RowContractViolationException;
 import com.invaract.verification.ContractViolationException;
 import com.invaract.verification.bridge.Failures;
 import com.invaract.verification.bridge.Gate;
 import com.invaract.verification.bridge.Message;
-import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -21,12 +17,9 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.Timer;
-import java.util.TimerTask;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
-import org.apache.spark.SparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.util.ExecutionListenerManager;
@@ -47,13 +40,10 @@ public final class Holds {
   private final WriteEndListener listener = new WriteEndListener(this);
   private final Map<String, HeldTable> tables = new ConcurrentHashMap<>();
   private final KeyLocks locks = new KeyLocks();
+  private final HoldTimer timer = new HoldTimer(this);
 
   /** The session of the latest statement, for steps that no statement asks for. */
   private volatile SparkSession latest;
-
-  private WeakReference<SparkContext> context = new WeakReference<>(null);
-  private Timer timer;
-  private boolean isTimerAtWork;
 
   public Holds(Gate gate, Observer observer) {
     this.gate = gate;
@@ -169,42 +159,22 @@ public final class Holds {
     return told;
   }
 
-  /** Returns a command that runs {@code write}, and tells of a row that stops it. */
-  public LogicalPlan watchingRows(
-      SparkSession session, LogicalPlan write, String mark, Message pass) {
-    return WrappedCommand.instead(
-        session,
-        write,
-        statement -> {
-          CatalogLookups catalogs = new CatalogLookups(session);
-          boolean makesFolder = pass.has("newFolder") && catalogs.isAbsent(pass.text("newFolder"));
-          try {
-            statement.run(write);
-          } catch (Exception e) {
-            ContractViolationException refusal = RowContractViolationException.refusalIn(e);
-            if (refusal == null) {
-              throw e;
-            }
-            writeEnded(mark, true);
-            if (makesFolder) {
-              catalogs.removeNewFolder(pass.text("newFolder"), refusal);
-            }
-            throw refused(session, ordersIn(pass), refusal);
-          }
-        });
-  }
-
   void noteRefusal() {
     call(Map.of("refused", Map.of()), List.of());
   }
 
-  void writeEnded(String mark, boolean failed) {
+  public void writeEnded(String mark, boolean failed) {
     call(Map.of("writeEnded", Map.of("mark", mark, "failed", failed)), List.of());
   }
 
   /** Settles every hold, as the application can run no further statement. */
   public void end() {
     tellOfAll("ended");
+  }
+
+  /** Settles the holds whose time has come. Returns false if that failed. */
+  boolean settleDue() {
+    return tellOfAll("due");
   }
 
   private boolean tellOfAll(String kind) {
@@ -230,7 +200,7 @@ public final class Holds {
         Message answer = call(event, replies);
         notes.addAll(answer.texts("notes"));
         if (!answer.has("step")) {
-          schedule(steps.session.sparkContext());
+          timer.schedule(steps.session.sparkContext());
           return answer;
         }
         replies.add(take(answer.object("step"), steps));
@@ -267,41 +237,10 @@ public final class Holds {
         .object("holds");
   }
 
-  /** No thread runs while nothing is held. */
-  private synchronized void schedule(SparkContext spark) {
-    if (isTimerAtWork) {
-      return;
-    }
-    if (timer != null) {
-      timer.cancel();
-      timer = null;
-    }
+  /** Returns the time until a hold falls due, or null if none will. */
+  Long dueInMs() {
     Message now = call(Map.of("keys", Map.of()), List.of());
-    if (!now.has("dueInMs") || spark.isStopped()) {
-      return;
-    }
-    if (context.get() != spark) {
-      context = new WeakReference<>(spark);
-      ApplicationEnd.register(spark, this::end);
-    }
-    timer = new Timer("invaract-holds", true);
-    timer.schedule(
-        new TimerTask() {
-          @Override
-          public void run() {
-            setTimerAtWork(true);
-            boolean isDone = tellOfAll("due");
-            setTimerAtWork(false);
-            if (isDone) {
-              schedule(spark);
-            }
-          }
-        },
-        now.number("dueInMs"));
-  }
-
-  private synchronized void setTimerAtWork(boolean isAtWork) {
-    isTimerAtWork = isAtWork;
+    return now.has("dueInMs") ? now.number("dueInMs") : null;
   }
 
   private static void log(SparkSession session, Set<String> notes) {

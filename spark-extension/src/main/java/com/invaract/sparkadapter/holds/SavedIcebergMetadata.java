@@ -1,7 +1,7 @@
 package com.invaract.sparkadapter.holds;
 
-import com.invaract.sparkadapter.catalog.Commits;
 import com.invaract.sparkadapter.catalog.TableRef;
+import com.invaract.sparkadapter.catalog.TargetTables;
 import com.invaract.sparkadapter.compat.Reflect;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -28,7 +28,7 @@ public final class SavedIcebergMetadata {
 
   /** {@code name} is null if {@code command} reaches its table by a path. */
   static SavedIcebergMetadata of(TableRef name, LogicalPlan command) throws Exception {
-    return new SavedIcebergMetadata(name == null ? Commits.table(command) : load(name));
+    return new SavedIcebergMetadata(name == null ? TargetTables.of(command) : load(name));
   }
 
   Path folder() throws ReflectiveOperationException {

@@ -37,7 +37,7 @@ public final class WrappedCommand implements ExternalCommandRunner {
   }
 
   /** Returns a command that takes the place of one which has no result. */
-  static LogicalPlan instead(
+  public static LogicalPlan instead(
       SparkSession session, LogicalPlan command, Consumer<WrappedCommand> around) {
     return new WrappedCommand(session, command, around).asCommand();
   }
@@ -72,7 +72,7 @@ public final class WrappedCommand implements ExternalCommandRunner {
   }
 
   /** Runs the command, or a copy of it that has its tags. */
-  void run(LogicalPlan plan) {
+  public void run(LogicalPlan plan) {
     session.sessionState().executePlan(plan, CommandExecutionMode.ALL()).assertCommandExecuted();
   }
 

@@ -2,14 +2,11 @@ package com.invaract.sparkadapter.holds;
 
 import static com.invaract.sparkadapter.observe.Log.LOG;
 
-import com.invaract.sparkadapter.compat.Reflect;
+import com.invaract.sparkadapter.compat.SparkVersions;
 import com.invaract.sparkadapter.observe.RowContractViolationException;
 import com.invaract.sparkadapter.plan.CommandIds;
 import com.invaract.verification.bridge.Failures;
-import java.util.List;
-import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.util.QueryExecutionListener;
 
@@ -35,13 +32,10 @@ final class WriteEndListener implements QueryExecutionListener {
     ended(query.logical(), true);
   }
 
-  /** Spark 4 runs the commands of a multi-insert as one union. */
   private void ended(LogicalPlan plan, boolean failed) {
     try {
-      List<Object> commands =
-          plan instanceof Union ? Reflect.list(Reflect.get(plan, "children")) : List.of(plan);
-      for (Object command : commands) {
-        if (command instanceof Command && (!failed || ((LogicalPlan) command).analyzed())) {
+      for (LogicalPlan command : SparkVersions.commandsOf(plan)) {
+        if (!failed || command.analyzed()) {
           holds.writeEnded(CommandIds.of(command), failed);
         }
       }

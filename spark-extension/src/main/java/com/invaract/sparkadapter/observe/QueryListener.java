@@ -1,6 +1,7 @@
 package com.invaract.sparkadapter.observe;
 
 import com.invaract.sparkadapter.compat.Reflect;
+import com.invaract.sparkadapter.compat.SparkVersions;
 import com.invaract.sparkadapter.plan.CommandIds;
 import java.lang.ref.WeakReference;
 import java.util.List;
@@ -86,10 +87,8 @@ final class QueryListener implements QueryExecutionListener {
   }
 
   private void failed(LogicalPlan plan) throws ReflectiveOperationException {
-    List<Object> commands =
-        plan instanceof Union ? Reflect.list(Reflect.get(plan, "children")) : List.of(plan);
-    for (Object command : commands) {
-      if (command instanceof Command && ((LogicalPlan) command).analyzed()) {
+    for (LogicalPlan command : SparkVersions.commandsOf(plan)) {
+      if (command.analyzed()) {
         observer.tell("failed", Map.of("mark", CommandIds.of(command)));
       }
     }

@@ -1,11 +1,12 @@
 package com.invaract.sparkadapter.rows;
 
+import com.invaract.sparkadapter.observe.Log;
 import com.invaract.sparkadapter.observe.RowContractViolationException;
 import com.invaract.verification.ContractViolationException;
 import com.invaract.verification.bridge.Message;
 import java.io.Serializable;
 import java.util.List;
-import java.util.function.UnaryOperator;
+import org.apache.spark.sql.SparkSession;
 
 /**
  * Fails a task at a row that breaks a check. It carries the refusals that the core worded, so an
@@ -18,10 +19,12 @@ public final class RowCheckFailure implements Serializable {
   private final String[] messages;
   private final String[] tickets;
 
-  RowCheckFailure(List<Message> checks, UnaryOperator<String> redaction) {
+  RowCheckFailure(SparkSession session, List<Message> checks) {
     refusals = checks.stream().map(check -> check.text("refusal")).toArray(String[]::new);
     messages =
-        checks.stream().map(check -> check.text("message")).map(redaction).toArray(String[]::new);
+        checks.stream()
+            .map(check -> Log.redacted(session, check.text("message")))
+            .toArray(String[]::new);
     tickets = checks.stream().map(check -> check.text("ticket")).toArray(String[]::new);
   }
 

@@ -1,0 +1,110 @@
+package com.invaract.sparkadapter.rows;
+
+import static com.invaract.sparkadapter.rows.InjectionFaults.cannotInject;
+import static com.invaract.sparkadapter.rows.InjectionFaults.orRefuse;
+import static com.invaract.sparkadapter.rows.QueryCommands.hasQuery;
+import static com.invaract.sparkadapter.rows.QueryCommands.queryOf;
+
+import com.invaract.sparkadapter.holds.Holds;
+import com.invaract.sparkadapter.plan.CommandIds;
+import com.invaract.verification.bridge.Message;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.Command;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.catalyst.trees.TreeNode;
+import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
+import org.apache.spark.sql.catalyst.trees.TreePattern;
+import scala.Option;
+import scala.runtime.AbstractFunction1;
+
+/**
+ * Adds to each write the checks that came with its pass. It runs on each analysed plan, before
+ * Spark looks into its cache and optimises.
+ */
+public final class InjectRowChecks extends Rule<LogicalPlan> {
+  /** Keeps a command's mark on its checked copy, for another gate in the same session. */
+  private static final TreeNodeTag<String> MARK = new TreeNodeTag<>("invaract.mark");
+
+  private final SparkSession session;
+
+  /** Spark makes this rule while the session's state, and so its gate, cannot be asked for. */
+  private final Supplier<RowChecks> owner;
+
+  public InjectRowChecks(SparkSession session, Supplier<RowChecks> owner) {
+    this.session = session;
+    this.owner = owner;
+  }
+
+  @Override
+  public LogicalPlan apply(LogicalPlan plan) {
+    if (!(plan instanceof Command || plan.containsPattern(TreePattern.COMMAND()))) {
+      return plan;
+    }
+    RowChecks own = owner.get();
+    return own != null && own.isEnabled() && !Holds.isStepping() ? inject(own, plan) : plan;
+  }
+
+  /** Whether this rule injects the checks of that gate. */
+  boolean serves(RowChecks checks) {
+    return owner.get() == checks;
+  }
+
+  /** The root need not be a command: a multi-insert is a union of them. */
+  private LogicalPlan inject(RowChecks own, LogicalPlan plan) {
+    if (plan instanceof Command) {
+      return orRefuse(() -> hasQuery(plan) ? withChecks(own, plan) : plan);
+    }
+    if (!plan.containsPattern(TreePattern.COMMAND())) {
+      return plan;
+    }
+    TreeNode<LogicalPlan> tree = plan;
+    return tree.mapChildren(
+        new AbstractFunction1<>() {
+          @Override
+          public LogicalPlan apply(LogicalPlan child) {
+            return inject(own, child);
+          }
+        });
+  }
+
+  private LogicalPlan withChecks(RowChecks own, LogicalPlan command)
+      throws ReflectiveOperationException {
+    Option<String> tag = command.getTagValue(MARK);
+    String mark = tag.isDefined() ? tag.get() : CommandIds.of(command);
+    List<Message> checks = own.checksOf(mark);
+    if (checks == null) {
+      throw cannotInject("its command was replaced after the verdict");
+    }
+    if (checks.isEmpty()) {
+      return command;
+    }
+    LogicalPlan undoable = own.undoable(session, command, mark);
+    if (undoable != null) {
+      return undoable;
+    }
+    LogicalPlan query = queryOf(command);
+    RowCheckFailure alarm = new RowCheckFailure(session, checks);
+    Object[] fields = new Object[command.productArity()];
+    for (int i = 0; i < fields.length; i++) {
+      Object field = command.productElement(i);
+      Object held = field instanceof scala.Some ? ((scala.Some<?>) field).get() : null;
+      if (field == query) {
+        field = RowPlans.guarded(query, checks, alarm);
+      } else if (held instanceof LogicalPlan) {
+        // Delta writes `analyzedQuery`, a second copy that the optimiser leaves alone.
+        field = Option.apply(RowPlans.guarded((LogicalPlan) held, checks, alarm));
+      }
+      fields[i] = field;
+    }
+    LogicalPlan checked = (LogicalPlan) command.makeCopy(fields);
+    if (queryOf(checked) == query) {
+      throw cannotInject("its query cannot be replaced");
+    }
+    checked.copyTagsFrom(command);
+    checked.setTagValue(MARK, mark);
+    return checked;
+  }
+}
