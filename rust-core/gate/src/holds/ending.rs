@@ -12,7 +12,7 @@ impl Holds {
             if hold.method.files().is_some() {
                 io.try_to(&hold.id, Kind::MarkKept)?;
             }
-            let seen: Sighting = io.ask(&hold.id, Kind::Inspect)?.unwrap_or_default();
+            let seen: Sighting = io.ask(&hold.id, Kind::inspect())?.unwrap_or_default();
             if seen.is_unchanged && hold.writing.is_empty() {
                 self.forget(&hold, io)?;
                 continue;
@@ -82,7 +82,7 @@ impl Holds {
             {
                 break;
             }
-            let seen: Taken<Sighting> = io.ask(&hold.id, Kind::Inspect)?;
+            let seen: Taken<Sighting> = io.ask(&hold.id, Kind::inspect())?;
             let restored = match seen {
                 // The statement removed nothing, or never ran.
                 Ok(seen) if seen.is_unchanged => {
@@ -124,7 +124,7 @@ impl Holds {
         for hold in self.of(&hold.key).iter().filter(|it| it.method.files().is_some()) {
             io.try_to(&hold.id, Kind::MarkKept)?;
         }
-        let seen = io.ask(&hold.id, Kind::Inspect)?.unwrap_or_default();
+        let seen = io.ask(&hold.id, Kind::inspect())?.unwrap_or_default();
         io.notes.push(wording::failed(&hold.removal, &hold.method, cause, &seen));
         // What a step that failed has left is not known, so no further one is tried.
         self.forget(hold, io)?;

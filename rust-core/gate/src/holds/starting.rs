@@ -134,7 +134,7 @@ impl Holds {
             Ok(()) => {}
             Err(cause) => {
                 io.try_to(id, Kind::MarkKept)?;
-                let seen = io.ask(id, Kind::Inspect)?.unwrap_or_default();
+                let seen = io.ask(id, Kind::inspect())?.unwrap_or_default();
                 io.notes.push(wording::failed(removal, method, &cause, &seen));
             }
         }
@@ -144,7 +144,7 @@ impl Holds {
     /// Makes room in the folder of a dropped table whose files are still there.
     pub(super) fn clear_folder(&mut self, key: &str, io: &mut Exchange<'_>) -> Round<()> {
         for hold in self.of(key).into_iter().filter(Hold::is_in_place) {
-            let seen: Taken<Sighting> = io.ask(&hold.id, Kind::Inspect)?;
+            let seen: Taken<Sighting> = io.ask(&hold.id, Kind::inspect())?;
             // Files that have joined the old ones must not leave with them.
             let moved = match seen {
                 Ok(seen) if seen.has_rows => {

@@ -56,7 +56,10 @@ pub enum Kind {
     /// Waits until the end of every write that has ended has been told.
     AwaitWrites,
     /// Replies with a [`Sighting`].
-    Inspect,
+    Inspect {
+        /// A Java regex for the names of the files and folders that hold no rows.
+        not_data: String,
+    },
 
     MoveBack,
     RestoreEntry,
@@ -94,6 +97,20 @@ pub enum Kind {
     DropTable {
         table: TableName,
     },
+}
+
+impl Kind {
+    pub(super) fn inspect() -> Self {
+        let not_data = [
+            // Readers skip hidden names, such as `_SUCCESS`, but read a partition such as `_day=1`.
+            r"\..*",
+            "_[^=]*",
+            // Iceberg writes these for a table that has no rows.
+            r".*\.metadata\.json",
+            r"version-hint\.text",
+        ];
+        Self::Inspect { not_data: format!("(?s){}", not_data.join("|")) }
+    }
 }
 
 /// What lies where the table was, and where its old data is.

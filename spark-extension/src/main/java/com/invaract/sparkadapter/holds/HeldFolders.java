@@ -9,6 +9,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
@@ -137,22 +138,23 @@ final class HeldFolders {
     }
   }
 
-  boolean hasNewRows() throws IOException {
+  boolean hasNewRows(Pattern notData) throws IOException {
     for (Path folder : folders) {
-      if (isInPlace ? holds.iterator().next().hasNewerFilesIn(folder) : hasRows(folder)) {
+      if (isInPlace ? holds.iterator().next().hasNewerFilesIn(folder) : hasRows(folder, notData)) {
         return true;
       }
     }
     return false;
   }
 
-  private boolean hasRows(Path folder) throws IOException {
+  private boolean hasRows(Path folder, Pattern notData) throws IOException {
     // A write that failed leaves files in a Delta folder that its log does not have.
     DeltaLogFiles log = new DeltaLogFiles(hadoop, folder);
-    return log.exists() ? log.hasAddsAfter(-1) : hasVisibleFiles(folder);
+    return log.exists() ? log.hasAddsAfter(-1) : hasDataFiles(folder, notData);
   }
 
-  private boolean hasVisibleFiles(Path folder) throws IOException {
+  /** Skips each file and folder whose name matches {@code notData}. */
+  private boolean hasDataFiles(Path folder, Pattern notData) throws IOException {
     FileStatus[] entries;
     try {
       entries = files(folder).listStatus(folder);
@@ -160,10 +162,8 @@ final class HeldFolders {
       return false;
     }
     for (FileStatus entry : entries) {
-      String name = entry.getPath().getName();
-      boolean isHidden = name.startsWith(".") || (name.startsWith("_") && !name.contains("="));
-      boolean isMetadata = name.endsWith(".metadata.json") || name.equals("version-hint.text");
-      if (!isHidden && !isMetadata && (entry.isFile() || hasVisibleFiles(entry.getPath()))) {
+      if (!notData.matcher(entry.getPath().getName()).matches()
+          && (entry.isFile() || hasDataFiles(entry.getPath(), notData))) {
         return true;
       }
     }

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
@@ -43,12 +44,12 @@ final class HeldTable {
     folders = new HeldFolders(id, hadoop, folder(), chosen, leaveEmpty);
   }
 
-  /** Returns what the core knows as a sighting. */
-  Map<String, Object> inspect() throws Exception {
+  /** Describes what lies where the table was, and where its old data is. */
+  Map<String, Object> inspect(Pattern notData) throws Exception {
     Map<String, Object> seen = new HashMap<>();
     boolean exists = name == null || name.exists();
     seen.put("tableExists", exists);
-    seen.put("hasRows", hasNewRows(exists));
+    seen.put("hasRows", hasNewRows(exists, notData));
     seen.put("folder", folder() == null ? null : folder().toString());
     seen.put("aside", folders == null ? null : folders.aside());
     if (delta != null) {
@@ -62,11 +63,11 @@ final class HeldTable {
     return seen;
   }
 
-  private boolean hasNewRows(boolean exists) throws Exception {
+  private boolean hasNewRows(boolean exists, Pattern notData) throws Exception {
     if (delta != null) {
       return delta.hasNewRows();
     } else if (folders != null) {
-      return folders.hasNewRows();
+      return folders.hasNewRows(notData);
     } else if (iceberg != null) {
       return exists && iceberg.hasNewRows(name);
     }

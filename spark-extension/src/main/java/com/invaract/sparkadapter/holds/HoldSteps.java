@@ -6,6 +6,7 @@ import com.invaract.sparkadapter.compat.Reflect;
 import com.invaract.verification.bridge.Message;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
@@ -90,7 +91,7 @@ final class HoldSteps {
         new LeftoverHolds(session, tableIn(step)).delete(id, step.flag("inPlace"));
         return null;
       case "inspect":
-        return tables.get(id).inspect();
+        return tables.get(id).inspect(Pattern.compile(step.text("notData")));
       case "refresh":
         tables.get(id).refresh(session);
         return null;

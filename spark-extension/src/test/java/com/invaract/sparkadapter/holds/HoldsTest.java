@@ -115,6 +115,32 @@ class HoldsTest {
   }
 
   @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "_SUCCESS",
+        ".part.crc",
+        "_temporary/part",
+        "v1.metadata.json",
+        "version-hint.text"
+      })
+  void aFileThatHoldsNoRowsIsNoRefill(String name) {
+    RebuiltOutput table = PARQUET.filled().under(OVERWRITE).run("TRUNCATE TABLE $T");
+    table.job.file("warehouse/t/" + name, "");
+
+    assertThat(table.refuses(INSERT + BAD)).contains("Put back: ");
+    assertThat(table.rows()).isEqualTo(OLD);
+  }
+
+  @Test
+  void aPartitionWhoseNameLooksHiddenIsNeverRolledBack() {
+    RebuiltOutput table = PARQUET.filled().under(OVERWRITE).run("TRUNCATE TABLE $T");
+    String part = table.job.file("warehouse/t/_day=1/part", "");
+
+    assertThat(table.refuses(INSERT + BAD + ", 2 AS _day")).contains("Not put back: ");
+    assertThat(Path.of(part)).exists();
+  }
+
+  @ParameterizedTest
   @CsvSource({
     "TRUNCATE TABLE $T, INSERT INTO $T, id",
     "DROP TABLE $T, CREATE TABLE $T $USING AS, id",
