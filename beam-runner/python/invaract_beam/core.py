@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from invaract_beam import platforms
-from invaract_beam.violation import ContractViolation, fault, own_refusal
+from invaract_beam.violation import ContractViolation, cannot_load, refusal
 
 #: The package and the core are released together, so this is also the version in Cargo.toml.
 VERSION = "0.1.0"
-PROTOCOL = 1
+PROTOCOL = 2
 
 PATH_VARIABLE = "INVARACT_LIBRARY_PATH"
 _PACKAGE = Path(__file__).parent
@@ -28,11 +28,30 @@ def call(request: Mapping[str, Any]) -> dict[str, Any]:
 
 def bare(request: Mapping[str, Any], attached: bytes = b"") -> bytes:
     """The same for an answer that is wanted as it is. `attached` follows the request."""
-    library = _load(os.path.abspath(os.environ.get(PATH_VARIABLE) or _bundled()))
-    answer = library.dispatch(request, attached)
+    answer = _library().dispatch(request, attached)
     if answer.startswith(b'{"error":'):
-        raise fault(f"Invaract's core failed: {json.loads(answer)['error']}")
+        raise refusal_for({"coreFailed": json.loads(answer)["error"]})
     return answer
+
+
+def refusal_for(*problems: Mapping[str, object]) -> ContractViolation:
+    """Has the core word the refusal for problems that only a shim can see."""
+    try:
+        answer = json.loads(_library().dispatch({"refusal": problems}))
+    except ContractViolation as not_loaded:
+        return not_loaded
+    if "refuse" in answer:
+        return refusal(answer["refuse"])
+    return _cannot_load(f"it gives no answer ({answer.get('error')})")
+
+
+def invalid(problem: str, fix: str) -> Mapping[str, object]:
+    """Describes a mistake in a setting, or in a file that one names, for `refusal_for`."""
+    return {"invalid": {"problem": problem, "fix": fix}}
+
+
+def _library() -> _Library:
+    return _load(os.path.abspath(os.environ.get(PATH_VARIABLE) or _bundled()))
 
 
 def _bundled() -> Path:
@@ -89,8 +108,8 @@ def _load(path: str) -> _Library:
 
 
 def _cannot_load(cause: str) -> ContractViolation:
-    return own_refusal(
-        f"Invaract's native library cannot be loaded: {cause}",
+    return cannot_load(
+        cause,
         "A release runs on Linux with glibc 2.17 or later and on macOS 11 or later, on x86_64 and"
         f" aarch64. Install the wheel for this platform or build one, or set {PATH_VARIABLE} to a"
         " libinvaract of the same version as the package.",

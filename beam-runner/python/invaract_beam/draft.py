@@ -16,10 +16,12 @@ _LOG = logging.getLogger("invaract")
 
 class Draft:
     def __init__(self, target: Mapping[str, Any]) -> None:
+        self._target = target
         self._path: str | None = target.get("path")
         self._unsaved: str | None = None
         # The core has compared the names. This follows the links on the local disk.
-        if self._path and any(map(_real(self._path).is_relative_to, map(_real, target["spares"]))):
+        protected = map(_real, target["protectedPaths"])
+        if self._path and any(map(_real(self._path).is_relative_to, protected)):
             _LOG.warning(
                 "Invaract: the draft goes to the log, as its path leads to a file that is read"
             )
@@ -27,8 +29,8 @@ class Draft:
 
     def take(self, gate: int) -> None:
         """Asks a gate that is still open for the text."""
-        seen = core.call({"draft": {"gate": gate}})["draft"]["json"]
-        self._unsaved = core.call({"draftText": {"json": seen}})["draftText"]["yaml"]
+        seen = core.bare({"draft": {"gate": gate}})
+        self._unsaved = core.bare({"draftText": {}}, seen).decode()
 
     def save(self, write: report.AtomicWrite) -> None:
         if self._path is None or self._unsaved is None:
@@ -37,7 +39,9 @@ class Draft:
             write(self._path, self._unsaved.encode())
             self._unsaved = None
         except Exception as error:
-            _LOG.warning("Invaract could not write its draft: %s", report.cause(error, self._path))
+            _LOG.warning(
+                "Invaract could not write its draft: %s", report.cause(error, self._target)
+            )
 
     def log_unless_saved(self) -> None:
         if text := self._unsaved:

@@ -22,9 +22,9 @@ from apache_beam.options.pipeline_options import PipelineOptions
 
 from invaract_beam import core, report
 from invaract_beam.description import describe
-from invaract_beam.options import settings
+from invaract_beam.options import is_on, mode_of, settings
 from invaract_beam.publisher import Publisher
-from invaract_beam.violation import ContractViolation, fault, refusal
+from invaract_beam.violation import ContractViolation, refusal
 
 _LOG = logging.getLogger("invaract")
 # Python hides INFO by default, and with it the clauses that were not checked.
@@ -46,16 +46,15 @@ def check(pipeline: Pipeline, options: PipelineOptions) -> Iterator[Passed]:
     """
     everything = options.get_all_options(retain_unknown_options=True)
     # These hold even if the core cannot be loaded, so the shim reads them itself.
-    given = {key: value.strip() for key, value in settings(everything).items()}
-    mode = given.get("mode", "").lower()
-    is_on = {key for key, value in given.items() if value.lower() in ("true", "on", "yes", "1")}
-    passed = Passed("check_only" in is_on, given.get("delegate") or "DirectRunner")
+    given = settings(everything)
+    mode = mode_of(given)
+    passed = Passed(is_on(given, "check_only"), given.get("delegate", "").strip() or "DirectRunner")
     with contextlib.ExitStack() as at_end:
         try:
             if mode != "off":
                 passed = _failing_closed(pipeline, everything, at_end)
         except ContractViolation as violation:
-            if mode != "warn" and "dry_run" not in is_on:
+            if mode == "enforce":
                 raise
             _LOG.error("Invaract lets the job go on unchecked, as it only warns. %s", violation)
         yield passed
@@ -70,19 +69,22 @@ def _failing_closed(
         raise
     except Exception as error:
         # Its text could quote a transform's settings, and so a secret.
-        raise fault(f"the pipeline could not be checked ({type(error).__name__})") from None
+        problem = f"the pipeline could not be checked ({type(error).__name__})"
+        raise core.refusal_for({"fault": problem}) from None
 
 
 def _check(pipeline: Pipeline, options: Mapping[str, Any], at_end: contextlib.ExitStack) -> Passed:
     opened = _open(settings(options))
     try:
-        publisher = Publisher(opened, _write)
-        at_end.callback(publisher.close)
+        publisher = None
         if "publish" in opened:
+            publisher = Publisher(opened["gate"], opened["publish"], _write)
+            at_end.callback(publisher.close)
             core.call({"describeJob": {"gate": opened["gate"], "job": _job(options)}})
         described = describe(pipeline, opened["guide"]["probes"], options.get("project"))
         answer = core.call({"checkPipeline": {"gate": opened["gate"], "pipeline": described}})
-        publisher.publish((answer.get("refuse") or answer.get("pass", {})).get("events", ()))
+        if publisher:
+            publisher.publish((answer.get("refuse") or answer.get("pass", {})).get("events", ()))
     finally:
         core.call({"close": {"gate": opened["gate"]}})
     passed = _expect(answer, "pass")
@@ -110,7 +112,7 @@ def _open(given: Mapping[str, str]) -> Any:
             files[location] = _read(location, answer["read"]["limit"])
     # A job that cannot start still replaces the report of the run before it.
     if left := answer.get("refuse", {}).get("report"):
-        report.save(left["folder"], left["json"].encode(), _write)
+        report.save(left, left["json"].encode(), _write)
     return _expect(answer, "opened")
 
 
@@ -124,7 +126,8 @@ def _expect(answer: Mapping[str, Any], kind: str) -> Any:
     if "refuse" in answer:
         raise refusal(answer["refuse"])
     if kind not in answer:
-        raise fault(f"Invaract's core answered `{', '.join(answer)}` in place of `{kind}`")
+        problem = f"Invaract's core answered `{', '.join(answer)}` in place of `{kind}`"
+        raise core.refusal_for({"fault": problem})
     return answer[kind]
 
 

@@ -37,6 +37,21 @@ def settings(options: Mapping[str, Any]) -> dict[str, str]:
     }
 
 
+def mode_of(given: Mapping[str, str]) -> str:
+    """Returns `enforce`, `warn` or `off`, which has to hold when the core cannot be loaded.
+
+    A value that is not known enforces, and the core then names the mistake.
+    """
+    mode = given.get("mode", "").strip().lower()
+    if mode == "off":
+        return mode
+    return "warn" if mode == "warn" or is_on(given, "dry_run") else "enforce"
+
+
+def is_on(given: Mapping[str, str], name: str) -> bool:
+    return given.get(name, "").strip().lower() in ("true", "on", "yes", "1")
+
+
 def _text(value: object) -> str:
     """Options that come from keyword arguments or from Beam YAML need not be text."""
     if isinstance(value, bool):

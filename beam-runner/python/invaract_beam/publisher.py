@@ -6,104 +6,97 @@ import collections
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from invaract_beam import report, sinks
+from invaract_beam import core, report, sinks
 from invaract_beam.draft import Draft
 from invaract_beam.events import NotificationEvent, Undelivered
-from invaract_beam.violation import ContractViolation, VerificationResult
 
 _LOG = logging.getLogger("invaract")
-
-#: How long `close` waits for deliveries and the report, and then for the dead letters.
-DELIVERY_SECONDS = 4.0
-_DEAD_LETTER_SECONDS = 0.7
 
 
 class Publisher:
     """Works on daemon threads from `publish` until `close`. Neither of them raises."""
 
-    def __init__(self, opened: Mapping[str, Any], write: report.AtomicWrite) -> None:
-        """Builds the sinks of an opened gate, or raises a refusal that names each bad one."""
-        publish = opened.get("publish", {})
-        self._gate = opened["gate"]
-        self._folder: str | None = publish.get("report")
-        self._write = write
+    def __init__(self, gate: int, plan: Mapping[str, Any], write: report.AtomicWrite) -> None:
+        """Builds the sinks that the core lists, or raises a refusal that names each bad one."""
+        self._gate, self._plan, self._write = gate, plan, write
+        self._draft = Draft(plan["draft"]) if "draft" in plan else None
         self._reporter: threading.Thread | None = None
-        self._draft = Draft(publish["draft"]) if "draft" in publish else None
         self._drafter: threading.Thread | None = None
-        self._routes: list[_Route] = []
+        self._queues: list[_SinkQueue] = []
         problems = []
-        for spec in _leaves(publish.get("sinks", ())):
+        for route in plan["routes"]:
             try:
-                self._routes.append(_Route(spec))
+                self._queues.append(_SinkQueue(route))
             except sinks.BadSink as bad:
-                problems.append(bad.violation)
+                problems.append(core.invalid(*bad.args))
         if problems:
-            lines = (f"{problem}\n    fix: {problem.remediation}" for problem in problems)
-            message = "\n".join(["Contract violation: the job cannot start", *lines])
-            raise ContractViolation(message, VerificationResult(None, tuple(problems)))
+            raise core.refusal_for(*problems)
 
     def publish(self, events: Sequence[str]) -> None:
         """Takes the events of the check, once, while the gate is still open."""
         if not events:
             return
         try:
-            for route in self._routes:
-                route.start(events)
-            if (folder := self._folder) is not None:
-                text = report.of_gate(self._gate)
-                self._reporter = _spawn("report", lambda: report.save(folder, text, self._write))
-            if (draft := self._draft) is not None:
+            batches: list[list[NotificationEvent]] = [[] for _ in self._queues]
+            for event in events:
+                answer = core.call({"route": {"filters": self._plan["filters"], "event": event}})
+                for index in answer["route"]["routes"]:
+                    batches[index].append(NotificationEvent(event))
+            for queue, batch in zip(self._queues, batches, strict=True):
+                queue.offer(batch)
+            if files := self._plan.get("report"):
+                text = core.bare({"report": {"gate": self._gate}})
+                self._reporter = _spawn("report", lambda: report.save(files, text, self._write))
+            if draft := self._draft:
                 draft.take(self._gate)
                 self._drafter = _spawn("draft", lambda: draft.save(self._write))
         except Exception as error:
             _LOG.warning("Invaract could not publish its verdict: %s", type(error).__name__)
 
     def close(self) -> None:
-        """Returns within 5 s, with every event delivered, dead-lettered or logged."""
-        deadline = time.monotonic() + DELIVERY_SECONDS
+        """Returns in the time that the core allows, with every event delivered or given up on."""
+        deadline = time.monotonic() + self._plan["flushMs"] / 1000
+        reserve = self._plan["deadLetterMs"] / 1000
         try:
-            for route in self._routes:
-                _join(route.worker, deadline)
-            _join(self._reporter, deadline)
-            _join(self._drafter, deadline)
+            for thread in (*(it.worker for it in self._queues), self._reporter, self._drafter):
+                _join(thread, deadline - reserve)
         finally:
             # Ctrl-C cuts the wait short, but loses no event.
-            deadline = time.monotonic() + _DEAD_LETTER_SECONDS
-            for route in self._routes:
-                route.abandon()
-            for route in self._routes:
-                route.end_dead_letters(deadline)
+            deadline = time.monotonic() + reserve
+            for queue in self._queues:
+                queue.abandon()
+            for dead_letters in filter(None, (it.dead_letters for it in self._queues)):
+                _join(dead_letters.worker, deadline)
+                dead_letters.abandon()
         if self._reporter and self._reporter.is_alive():
             _LOG.warning("Invaract could not write its report before the job ended")
         if self._draft:
             self._draft.log_unless_saved()
 
 
-class _Route:
-    """The way of events to one sink, and where those go that it does not take."""
+class _SinkQueue:
+    """The events that wait for one sink, and a thread that lives for as long as there are any."""
 
-    def __init__(self, spec: Mapping[str, Any]) -> None:
-        self._name = spec["name"]
-        self._statuses = spec["statuses"]
-        self._dead_letter_path = spec["deadLetter"]
-        self._dead_letters = spec["deadLetter"] and sinks.FileSink(spec["deadLetter"])
+    def __init__(self, route: Mapping[str, Any]) -> None:
+        self._route = route
         self._abandoned = threading.Event()
-        self._sink = sinks.build(spec, self._abandoned)
+        self._sink = sinks.build(route, self._abandoned)
         self._lock = threading.Lock()
         #: The event in flight comes first.
         self._waiting: collections.deque[NotificationEvent] = collections.deque()
-        #: Each thread that appends to the dead-letter file, and the events that it has yet to.
-        self._burials: list[tuple[threading.Thread | None, list[NotificationEvent]]] = []
         self.worker: threading.Thread | None = None
+        self.dead_letters = _SinkQueue(route["deadLetters"]) if route["deadLetters"] else None
 
-    def start(self, events: Sequence[str]) -> None:
-        for event in map(NotificationEvent, events):
-            if self._statuses is None or event["status"] in self._statuses:
-                self._waiting.append(event)
-        self.worker = _spawn(self._name, self._work)
+    def offer(self, events: Sequence[NotificationEvent]) -> None:
+        with self._lock:
+            is_idle = not self._waiting
+            self._waiting.extend(events)
+            if is_idle:
+                first = next(iter(events), None)
+                self.worker = _spawn(self._route["name"], lambda: self._work(first))
 
     def abandon(self) -> None:
         """Gives up on every event that is not delivered yet, the one in flight too."""
@@ -113,51 +106,27 @@ class _Route:
                 self._give_up(list(self._waiting), "the job ended first")
                 self._waiting.clear()
 
-    def end_dead_letters(self, deadline: float) -> None:
-        for thread, unsaved in self._burials:
-            _join(thread, deadline)
-            self._log_lost(list(unsaved), "nor to its dead-letter file in time")
-
-    def _work(self) -> None:
-        while event := self._next():
+    def _work(self, event: NotificationEvent | None) -> None:
+        while event:
             cause = _failure(self._sink.publish, event)
             with self._lock:
                 if self._abandoned.is_set():
                     return
-                self._waiting.popleft()
                 if cause:
                     self._give_up([event], cause)
+                self._waiting.popleft()
+                event = next(iter(self._waiting), None)
         if cause := _failure(self._sink.flush):
-            _LOG.warning("Invaract could not flush `%s`: %s", self._name, cause)
+            _LOG.warning("Invaract could not flush `%s`: %s", self._route["name"], cause)
 
-    def _next(self) -> NotificationEvent | None:
-        with self._lock:
-            return self._waiting[0] if self._waiting else None
-
-    def _give_up(self, events: list[NotificationEvent], cause: str) -> None:
-        if not self._dead_letters:
-            self._log_lost(events, cause)
-            return
-        text = "Invaract could not deliver to `%s` (%s). Such events go to %s"
-        _LOG.warning(text, self._name, cause, self._dead_letter_path)
-        thread = _spawn(f"{self._name}-dead-letters", lambda: self._bury(events))
-        self._burials.append((thread, events))
-
-    def _bury(self, events: list[NotificationEvent]) -> None:
-        while events:
-            if cause := _failure(self._dead_letters.publish, events[0]):
-                self._log_lost(events[:1], f"nor to its dead-letter file: {cause}")
-            del events[0]
-
-    def _log_lost(self, events: Sequence[NotificationEvent], cause: str) -> None:
-        for event in events:
-            text = "Invaract could not deliver an event to `%s` (%s): %s"
-            _LOG.warning(text, self._name, cause, event.to_json())
-
-
-def _leaves(specs: Sequence[Mapping[str, Any]]) -> Iterator[Mapping[str, Any]]:
-    for spec in specs:
-        yield from _leaves(spec["sinks"]) if "sinks" in spec else [spec]
+    def _give_up(self, events: Sequence[NotificationEvent], cause: str) -> None:
+        warning = self._route["warning"].replace("{cause}", cause)
+        if self.dead_letters:
+            _LOG.warning("%s", warning)
+            self.dead_letters.offer(events)
+        else:
+            for event in events:
+                _LOG.warning("%s: %s", warning, event.to_json())
 
 
 def _failure(action: Callable[..., None], *arguments: object) -> str | None:

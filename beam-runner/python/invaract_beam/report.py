@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from invaract_beam import core
 
@@ -13,20 +14,15 @@ _LOG = logging.getLogger("invaract")
 AtomicWrite = Callable[[str, bytes], None]
 
 
-def of_gate(gate: int) -> bytes:
-    return core.bare({"report": {"gate": gate, "forPage": False}})
-
-
-def save(folder: str, report: bytes, write: AtomicWrite) -> None:
+def save(target: Mapping[str, Any], report: bytes, write: AtomicWrite) -> None:
     """A failure is only logged."""
-    prefix = folder if folder.endswith("/") else f"{folder}/"
     try:
-        write(f"{prefix}report.json", report)
-        write(f"{prefix}report.html", core.bare({"page": {}}, report))
+        write(target["jsonPath"], report)
+        write(target["pagePath"], core.bare({"page": {}}, report))
     except Exception as error:
-        _LOG.warning("Invaract could not write its report: %s", cause(error, folder))
+        _LOG.warning("Invaract could not write its report: %s", cause(error, target))
 
 
-def cause(error: Exception, location: str) -> str:
+def cause(error: Exception, target: Mapping[str, Any]) -> str:
     """A file system's message quotes the URI, which may hold credentials."""
-    return type(error).__name__ if "@" in location or "?" in location else repr(error)
+    return type(error).__name__ if target["mayHoldSecret"] else repr(error)

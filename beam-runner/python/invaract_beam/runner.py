@@ -12,8 +12,7 @@ from apache_beam.options.pipeline_options_validator import PipelineOptionsValida
 from apache_beam.pvalue import PBegin
 from apache_beam.runners.runner import PipelineResult, PipelineRunner, PipelineState, create_runner
 
-from invaract_beam import gate
-from invaract_beam.violation import own_refusal
+from invaract_beam import core, gate
 
 
 class InvaractRunner(PipelineRunner):
@@ -75,7 +74,7 @@ def _create(name: str) -> PipelineRunner:
         if known and known[0] != name
         else "Name an installed runner, as you would in --runner."
     )
-    raise own_refusal(f"--invaract_delegate={name} {problem}", fix, "INVALID_CONTRACT")
+    raise core.refusal_for(core.invalid(f"--invaract_delegate={name} {problem}", fix))
 
 
 class _NotRun(PipelineResult):

@@ -10,35 +10,28 @@ import threading
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from invaract_beam import core
 from invaract_beam.events import NotificationEvent, NotificationSink, Undelivered
 from invaract_beam.http_sink import HttpSink
-from invaract_beam.violation import Violation
 
 _LOG = logging.getLogger("invaract")
 
-#: A shorter value is no secret, and would match all over a message.
-_SHORTEST_SECRET = 4
-
 
 class BadSink(Exception):
-    """A mistake in a sink's configuration that only Python can find."""
-
-    def __init__(self, problem: str, fix: str) -> None:
-        super().__init__(problem)
-        self.violation = Violation("INVALID_CONTRACT", problem, fix)
+    """A mistake in a sink's configuration that only Python can find: the problem, and its fix."""
 
 
-def build(spec: Mapping[str, Any], abandoned: threading.Event) -> NotificationSink:
-    """Makes any sink but a fan-out. It stops retrying once `abandoned` is set."""
-    match spec["kind"]:
+def build(route: Mapping[str, Any], abandoned: threading.Event) -> NotificationSink:
+    """Makes the sink of a route. It stops retrying once `abandoned` is set."""
+    match route["kind"]:
         case "log":
             return _LoggingSink()
         case "file":
-            return FileSink(spec["path"])
+            return FileSink(route["path"])
         case "http":
-            return HttpSink(spec, abandoned)
+            return HttpSink(route, abandoned)
         case _:
-            return _UserSink(spec)
+            return _UserSink(route)
 
 
 class _LoggingSink(NotificationSink):
@@ -64,10 +57,10 @@ class FileSink(NotificationSink):
 class _UserSink(NotificationSink):
     """A user's own sink, whose exceptions may quote its properties and so its secrets."""
 
-    def __init__(self, spec: Mapping[str, Any]) -> None:
-        self._properties: Mapping[str, str] = spec["properties"]
-        named = f"{spec['origin']}: the sink {spec['class']}"
-        module, _, name = spec["class"].rpartition(".")
+    def __init__(self, route: Mapping[str, Any]) -> None:
+        self._properties: Mapping[str, str] = route["properties"]
+        named = f"{route['origin']}: the sink {route['class']}"
+        module, _, name = route["class"].rpartition(".")
         try:
             with self._without_secrets():
                 self._sink = getattr(importlib.import_module(module), name)()
@@ -94,12 +87,10 @@ class _UserSink(NotificationSink):
 
     @contextlib.contextmanager
     def _without_secrets(self) -> Iterator[None]:
-        """Restates a failure on one line, with each property's name in the place of its value."""
+        """Restates a failure as the core says that it may be shown."""
         try:
             yield
         except (Exception, SystemExit) as error:
-            message = str(error)
-            for name, value in sorted(self._properties.items(), key=lambda item: -len(item[1])):
-                if len(value) >= _SHORTEST_SECRET:
-                    message = message.replace(value, f"<{name}>")
-            raise Undelivered(" ".join([f"{type(error).__name__}:", *message.split()])) from None
+            facts = {"class": type(error).__name__, "message": str(error)}
+            answer = core.call({"sinkFailure": {**facts, "properties": self._properties}})
+            raise Undelivered(answer["sinkFailure"]["cause"]) from None

@@ -69,14 +69,12 @@ def refusal(answer: Mapping[str, Any]) -> ContractViolation:
     )
 
 
-def own_refusal(problem: str, fix: str, kind: str = "UNVERIFIABLE_WRITE") -> ContractViolation:
-    """Returns the refusal for a problem that the core cannot see, or that keeps it from judging."""
-    violation = Violation(kind, problem, fix)
+def cannot_load(cause: str, fix: str) -> ContractViolation:
+    """Returns the one refusal that the core cannot word."""
+    problem = f"Invaract's native library cannot be loaded: {cause}"
+    violation = Violation("UNVERIFIABLE_WRITE", problem, fix)
     return ContractViolation(
-        f"Contract violation: Invaract cannot let this pipeline run\n{violation}\n    fix: {fix}",
+        "Contract violation: Invaract cannot verify this job's writes (1 violation)\n"
+        f"{violation}\n    fix: {fix}",
         VerificationResult(None, (violation,)),
     )
-
-
-def fault(problem: str) -> ContractViolation:
-    return own_refusal(problem, "This is a fault in Invaract. Report it, with Beam's version.")

@@ -1,11 +1,9 @@
 """Events, their sinks, and the report."""
 
-import email.utils
 import http.server
 import json
 import socket
 import threading
-import time
 from pathlib import Path
 
 import apache_beam as beam
@@ -13,7 +11,7 @@ import jsonschema
 import pytest
 from support import ROOT, SECRET, lines, to_out
 
-from invaract_beam import ContractViolation, NotificationSink, http_sink, publisher
+from invaract_beam import ContractViolation, NotificationSink, publisher
 
 NOTIFY = "--invaract_notify_config=notify.properties"
 TO_FILE = ("FileNotificationSink", "path=events/all")
@@ -74,12 +72,21 @@ def server(own_address):
         server.shutdown()
 
 
+def allow_for_delivery(monkeypatch, millis):
+    """Replaces the time that the core allows for a flush."""
+
+    def build(gate, plan, write):
+        return publisher.Publisher(gate, {**plan, "flushMs": millis + plan["deadLetterMs"]}, write)
+
+    monkeypatch.setattr("invaract_beam.gate.Publisher", build)
+
+
 @pytest.fixture(autouse=True)
 def patient(gated, monkeypatch):
     """No test depends on how fast the machine is, and none leaves a thread behind."""
     gated.output("location: out")
     Own.calls.clear()
-    monkeypatch.setattr(publisher, "DELIVERY_SECONDS", 60)
+    allow_for_delivery(monkeypatch, 60_000)
     yield
     for thread in threading.enumerate():
         if thread.name.startswith("invaract-"):
@@ -239,7 +246,7 @@ def test_only_a_failure_that_may_pass_is_retried(gated, server, caplog, answers,
 def test_an_event_that_outlasts_the_run_is_dead_lettered(gated, server, monkeypatch, answer):
     server.answers = [answer]
     notify_http(server.url, "timeoutMs=3600000")
-    monkeypatch.setattr(publisher, "DELIVERY_SECONDS", 0.1)
+    allow_for_delivery(monkeypatch, 100)
     close = publisher.Publisher.close
     monkeypatch.setattr(publisher.Publisher, "close", lambda it: (server.asked.wait(30), close(it)))
 
@@ -269,14 +276,6 @@ def test_with_no_server_the_event_is_dead_lettered(gated, own_address, caplog):
     assert "ConnectionRefusedError on attempt 3" in caplog.text and len(gated.lines("dead")) == 1
 
 
-def test_retry_after_may_be_a_date():
-    later = email.utils.formatdate(time.time() + 7200, usegmt=True)
-
-    assert 3600 < http_sink.seconds_to_wait(later) <= 7200
-    assert http_sink.seconds_to_wait("Wed, 21 Oct 2015 07:28:00 GMT") == 0
-    assert http_sink.seconds_to_wait("soon") == 0
-
-
 def test_files_that_cannot_be_written_do_not_stop_the_job(gated, caplog):
     notify(*TO_FILE, "deadLetter.path=events/dead")
     Path("events").touch()
@@ -285,6 +284,6 @@ def test_files_that_cannot_be_written_do_not_stop_the_job(gated, caplog):
     gated.run(good, NOTIFY, "--invaract_report=report")
 
     assert gated.lines("out") == ["a", "b"]
-    assert "nor to its dead-letter file" in caplog.text and '"status":"PASSED"' in caplog.text
+    assert "could not dead-letter an event" in caplog.text and '"status":"PASSED"' in caplog.text
     assert "could not write its report" in caplog.text
     assert list(Path("report").iterdir()) == [Path("report/report.json")]

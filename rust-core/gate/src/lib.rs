@@ -10,11 +10,14 @@ pub mod holds;
 mod loader;
 mod notices;
 pub mod page;
+pub mod publishing;
+pub mod redaction;
 mod refused_start;
 pub mod render;
 mod replaying;
 pub mod run_log;
 pub mod settings;
+mod shim_problems;
 mod start_line;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
@@ -38,6 +41,7 @@ pub use self::loader::{Config, File, LoadError};
 use self::notices::LoggedNotices;
 pub use self::refused_start::RefusedStart;
 pub use self::replaying::Rerun;
+pub use self::shim_problems::Problem;
 use crate::draft::Surroundings;
 use crate::holds::Holds;
 use crate::run_log::{Expected, RunLog};
@@ -204,13 +208,6 @@ impl Gate {
     /// The text of report.json.
     pub fn report(&self) -> serde_json::Result<String> {
         let report = self.run_log().report(recorded_settings(&self.settings)?);
-        serde_json::to_string(&report)
-    }
-
-    /// The same without what only a replay needs, which is most of it.
-    pub fn report_for_page(&self) -> serde_json::Result<String> {
-        let mut report = self.run_log().report(recorded_settings(&self.settings)?);
-        report.contract_verification.iter_mut().for_each(|check| check.ir = None);
         serde_json::to_string(&report)
     }
 

@@ -12,6 +12,7 @@ use serde::Serialize;
 use serde_json::Map;
 
 use super::{Config, recorded_settings};
+use crate::publishing::ReportTarget;
 use crate::run_log::{
     Replay, RunLog, {self},
 };
@@ -19,7 +20,8 @@ use crate::settings::Settings;
 
 #[derive(Debug, Serialize)]
 pub struct RefusedStart {
-    folder: String,
+    #[serde(flatten)]
+    target: ReportTarget,
     json: String,
 }
 
@@ -28,7 +30,7 @@ impl RefusedStart {
     pub fn of(config: &Config<'_>, refusal: &Refusal) -> Option<Self> {
         let (mut settings, _) = Settings::read(config.engine, config.settings);
         settings.working_directory = location::redact(config.working_directory);
-        let folder = settings.report.clone()?;
+        let target = ReportTarget::in_folder(settings.report.as_ref()?);
         let nothing = Replay {
             earlier: Vec::new(),
             created: Vec::new(),
@@ -59,6 +61,6 @@ impl RefusedStart {
         let mut run_log = RunLog::new(&settings, config.now_ms);
         run_log.add_check(check, &Map::new());
         let json = serde_json::to_string(&run_log.report(recorded_settings(&settings).ok()?));
-        Some(Self { folder, json: json.ok()? })
+        Some(Self { target, json: json.ok()? })
     }
 }

@@ -19,7 +19,7 @@ pub struct Violation {
     pub expected: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub actual: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "crate::report::keyword")]
     pub rule: Option<String>,
     /// What could not be verified, by the name that a waiver gives it.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -8,7 +8,7 @@ mod beam;
 mod poisoning;
 mod spark;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -16,17 +16,19 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use invaract_contract::MAX_FILE_BYTES;
 use invaract_gate::draft::Draft;
 use invaract_gate::holds::Reply;
-use invaract_gate::run_log::JobFacts;
-use invaract_gate::settings::notify::{
-    Sink, {self},
+use invaract_gate::publishing::{
+    Attempt, Delivery, Filter, NextStep, Publishing, Routing, SinkFailure,
 };
-use invaract_gate::{Config, File, Gate, LoadError, RefusedStart, page};
+use invaract_gate::redaction::Document;
+use invaract_gate::run_log::JobFacts;
+use invaract_gate::settings::notify;
+use invaract_gate::{Config, File, Gate, LoadError, Problem, RefusedStart, page};
 use invaract_model::engine::Engine;
 use invaract_model::violation::Refusal;
 use serde::{Deserialize, Serialize};
 
 /// Changes whenever a shim built for an earlier value could misread an answer.
-const PROTOCOL: u32 = 1;
+const PROTOCOL: u32 = 2;
 
 const POISONED: &str = "an earlier panic left its record of this application half written, so it can verify nothing until the application restarts";
 
@@ -56,25 +58,33 @@ enum Request {
         event: spark::HoldEvent,
         replies: Vec<Reply>,
     },
-    /// These two are answered with the text itself, which saves escaping megabytes.
+    /// This and the next are answered with the JSON itself, which saves escaping megabytes.
     Report {
         gate: u64,
-        for_page: bool,
     },
-    /// Of the report that follows the request, so that a shim can redact that first.
-    Page {},
     Draft {
         gate: u64,
     },
-    /// Renders the answer to [`Self::Draft`], once a shim has redacted it.
-    DraftText {
-        json: String,
+    /// The next four are about the document that follows the request.
+    FreeText(Document),
+    Redact {
+        document: Document,
+        replacements: HashMap<String, String>,
     },
+    Page {},
+    DraftText {},
     /// For a built-in sink that a user's code configures itself.
     Sink {
         class: String,
         properties: BTreeMap<String, String>,
     },
+    Route {
+        filters: Vec<Filter>,
+        event: String,
+    },
+    Posted(Attempt),
+    SinkFailure(SinkFailure),
+    Refusal(Vec<Problem>),
     Close {
         gate: u64,
     },
@@ -107,18 +117,18 @@ enum Answer {
         warnings: Vec<String>,
         /// Absent if nothing is published of the job.
         #[serde(skip_serializing_if = "Option::is_none")]
-        publish: Option<Publish>,
+        publish: Option<Publishing>,
     },
     Described {},
     Observed(spark::Observed),
     Holds(Box<spark::HoldAnswer>),
-    Draft {
-        json: String,
+    FreeText(BTreeSet<String>),
+    Sink(Delivery),
+    Route(Routing),
+    Posted(NextStep),
+    SinkFailure {
+        cause: String,
     },
-    DraftText {
-        yaml: String,
-    },
-    Sink(Sink),
     Refuse {
         #[serde(flatten)]
         refusal: Refusal,
@@ -134,27 +144,6 @@ enum Answer {
     Checked(spark::Answer),
     #[serde(untagged)]
     CheckedPipeline(beam::Answer),
-}
-
-/// Where a job's events and its report go.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Publish {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    report: Option<String>,
-    sinks: Vec<Sink>,
-    /// Absent unless this is a dry run.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    draft: Option<DraftTarget>,
-}
-
-#[derive(Serialize)]
-struct DraftTarget {
-    /// Absent for the log.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    path: Option<String>,
-    /// The files and folders that it must not replace or join, which only a shim can follow links to.
-    spares: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -188,12 +177,7 @@ impl Service {
             return error("the request is malformed (it is not UTF-8)");
         };
         let answer = match serde_json::from_str(request) {
-            // The parser's own message could quote a value of the plan.
-            Err(error) => Answer::Error(format!(
-                "the request is malformed ({:?} error at column {})",
-                error.classify(),
-                error.column()
-            )),
+            Err(error) => malformed(error),
             Ok(Request::Hello {}) => {
                 Answer::Hello { version: env!("CARGO_PKG_VERSION"), protocol: PROTOCOL }
             }
@@ -219,21 +203,34 @@ impl Service {
                     Err(_) => Answer::Error("the ticket is malformed".to_owned()),
                 }
             }),
-            Ok(Request::Report { gate, for_page }) => self.with_gate(gate, |gate| {
-                let report = if for_page { gate.report_for_page() } else { gate.report() };
-                report.map_or_else(|problem| Answer::Error(problem.to_string()), Answer::Bare)
+            Ok(Request::Report { gate }) => self.with_gate(gate, |gate| written(gate.report())),
+            Ok(Request::Draft { gate }) => self.with_gate(gate, |gate| {
+                written(serde_json::to_string(&gate.draft().unwrap_or_default()))
             }),
+            Ok(Request::FreeText(document)) => {
+                document.free_text(attached).map_or_else(malformed, Answer::FreeText)
+            }
+            Ok(Request::Redact { document, replacements }) => {
+                document.redact(attached, &replacements).map_or_else(malformed, Answer::Bare)
+            }
             Ok(Request::Page {}) => {
                 Answer::Bare(page::of_reports(&[&String::from_utf8_lossy(attached)]))
             }
-            Ok(Request::Draft { gate }) => self.with_gate(gate, draft),
-            Ok(Request::DraftText { json }) => match serde_json::from_str::<Draft>(&json) {
-                Ok(draft) => Answer::DraftText { yaml: draft.render(None) },
-                Err(_) => Answer::Error("the draft is malformed".to_owned()),
-            },
+            Ok(Request::DraftText {}) => serde_json::from_slice(attached)
+                .map_or_else(malformed, |draft: Draft| Answer::Bare(draft.render(None))),
             Ok(Request::Sink { class, properties }) => {
-                notify::of_properties(class, properties, host.env)
-                    .map_or_else(|it| Answer::Refuse { refusal: *it, report: None }, Answer::Sink)
+                match notify::of_properties(class, properties, host.env) {
+                    Ok(sinks) => Answer::Sink(Delivery::to(&sinks)),
+                    Err(refusal) => Answer::Refuse { refusal: *refusal, report: None },
+                }
+            }
+            Ok(Request::Route { filters, event }) => {
+                Routing::of(&event, &filters).map_or_else(malformed, Answer::Route)
+            }
+            Ok(Request::Posted(attempt)) => Answer::Posted(attempt.next_step(host.now_ms)),
+            Ok(Request::SinkFailure(failure)) => Answer::SinkFailure { cause: failure.cause() },
+            Ok(Request::Refusal(problems)) => {
+                Answer::Refuse { refusal: Problem::refusal(problems), report: None }
             }
             Ok(Request::Close { gate }) => {
                 self.gates().remove(&gate);
@@ -283,15 +280,7 @@ impl Service {
                 Answer::Refuse { report: RefusedStart::of(&config, &refusal), refusal: *refusal }
             }
             Ok(gate) => {
-                let settings = &gate.settings;
-                let publish = settings.is_observed().then(|| Publish {
-                    report: settings.report.clone(),
-                    sinks: settings.sinks.clone(),
-                    draft: settings.dry_run.then(|| DraftTarget {
-                        path: gate.draft_path().map(str::to_owned),
-                        spares: settings.files().cloned().collect(),
-                    }),
-                });
+                let publish = Publishing::of(&gate);
                 // Only a warning gets through the log level of Spark's shells.
                 let start = (engine == Engine::Spark).then(|| gate.start_line());
                 let warnings = start.into_iter().chain(gate.warnings()).collect();
@@ -327,11 +316,14 @@ impl Service {
     }
 }
 
-fn draft(gate: &Gate) -> Answer {
-    match serde_json::to_string(&gate.draft().unwrap_or_default()) {
-        Ok(json) => Answer::Draft { json },
-        Err(problem) => Answer::Error(problem.to_string()),
-    }
+fn written(json: serde_json::Result<String>) -> Answer {
+    json.map_or_else(|problem| Answer::Error(problem.to_string()), Answer::Bare)
+}
+
+/// The parser's own message could quote a secret.
+fn malformed(error: serde_json::Error) -> Answer {
+    let (kind, column) = (error.classify(), error.column());
+    Answer::Error(format!("the request is malformed ({kind:?} error at column {column})"))
 }
 
 /// The answer for a request that could not be served.

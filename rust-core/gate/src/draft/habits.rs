@@ -15,9 +15,12 @@ use super::place::Located;
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct ObservedWrites {
     /// The save modes that it states.
+    #[serde(serialize_with = "invaract_model::report::keyword")]
     pub modes: BTreeSet<String>,
     /// The save modes of the writes that a declared one binds.
+    #[serde(serialize_with = "invaract_model::report::keyword")]
     pub bound_modes: BTreeSet<String>,
+    #[serde(serialize_with = "invaract_model::report::keyword")]
     pub overwrite_modes: BTreeSet<String>,
     /// It has written in a way that no one save mode is sure to allow.
     pub has_no_mode: bool,

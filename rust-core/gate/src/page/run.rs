@@ -1,7 +1,7 @@
 //! A report as the page's script gets it: with each verdict worked out, and without the bulky `ir`.
 //!
-//! Redaction can change any string, keywords too, so the report's own types cannot read it. Values
-//! stay as text, which takes a fraction of the memory of their trees.
+//! A stored report may be damaged or have its keywords redacted, so this does not use the report's
+//! own types. Values stay as text, which takes a fraction of the memory of their trees.
 
 use std::collections::BTreeMap;
 

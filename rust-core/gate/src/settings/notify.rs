@@ -26,10 +26,11 @@ const HTTP: &str = "HttpNotificationSink";
 const FAN_OUT: &str = "FanOutNotificationSink";
 const BUILT_IN: [&str; 4] = [LOG, FILE, HTTP, FAN_OUT];
 
-/// How many fan-outs may hold one another, which also bounds the recursion here and in the shims.
+/// How many fan-outs may hold one another, which also bounds the recursion.
 const MOST_LEVELS: usize = 4;
 
-/// A sink as a shim builds it, with every default applied.
+/// A sink that delivers events itself, with every default applied. A fan-out only adds to its name
+/// and its filter.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Sink {
@@ -50,9 +51,6 @@ pub enum Kind {
         path: String,
     },
     Http(Http),
-    FanOut {
-        sinks: Vec<Sink>,
-    },
     Custom {
         class: String,
         properties: BTreeMap<String, String>,
@@ -61,7 +59,7 @@ pub enum Kind {
     },
 }
 
-/// The sinks that a file names: none if it is switched off, and else the root of its tree.
+/// The sinks that a file names, which are none if it is switched off.
 pub fn read(file: &str, bytes: &[u8], env: Env<'_>) -> Result<Vec<Sink>, Vec<Violation>> {
     let mut keys = Keys::of_file(file, bytes)?;
     let enabled = keys.take("sink.enabled").map(|value| value.to_lowercase());
@@ -72,20 +70,20 @@ pub fn read(file: &str, bytes: &[u8], env: Env<'_>) -> Result<Vec<Sink>, Vec<Vio
             keys.reject("sink.enabled", "is neither true nor false", "Set it to one of them.")
         }
     }
-    let root = sink(&mut keys, &Place::root(), env);
-    keys.finish(root).map(|root| vec![root])
+    let root = leaves(&mut keys, &Place::root(), env);
+    keys.finish(root)
 }
 
-/// The sink that `configure` was called on with these properties.
+/// The sinks of a built-in class that `configure` was called on with these properties.
 pub fn of_properties(
     class: String,
     properties: BTreeMap<String, String>,
     env: Env<'_>,
-) -> Result<Sink, Box<Refusal>> {
+) -> Result<Vec<Sink>, Box<Refusal>> {
     let file = format!("the configuration of {class}");
     let pairs = properties.into_iter().map(|(key, value)| (format!("sink.property.{key}"), value));
     let mut keys = Keys::of_pairs(&file, pairs.chain([("sink.class".to_owned(), class)]));
-    let root = sink(&mut keys, &Place::root(), env);
+    let root = leaves(&mut keys, &Place::root(), env);
     keys.finish(root).map_err(|problems| render::startup_refusal(None, None, problems, "").into())
 }
 
@@ -108,8 +106,8 @@ impl Place {
     }
 }
 
-/// `None` only after a problem has been noted.
-fn sink(keys: &mut Keys, place: &Place, env: Env<'_>) -> Option<Sink> {
+/// The leaves of the tree at `place`. `None` only after a problem has been noted.
+fn leaves(keys: &mut Keys, place: &Place, env: Env<'_>) -> Option<Vec<Sink>> {
     let statuses = statuses(keys, place);
     let class_key = format!("{}class", place.prefix);
     let Some(class) = class(keys, &class_key) else {
@@ -124,14 +122,14 @@ fn sink(keys: &mut Keys, place: &Place, env: Env<'_>) -> Option<Sink> {
         LOG => Kind::Log,
         FILE => Kind::File { path: local_path(keys, &place.property("path"))? },
         HTTP => Kind::Http(Http::read(keys, &place.property(""), env)?),
-        FAN_OUT => Kind::FanOut { sinks: branches(keys, place, statuses.as_deref(), env)? },
+        FAN_OUT => return branches(keys, place, statuses.as_deref(), env),
         _ => Kind::Custom {
             class,
             properties: keys.take_under(&place.property("")),
             origin: keys.origin(&class_key),
         },
     };
-    Some(Sink { name: place.name.clone(), statuses, dead_letter, kind })
+    Some(vec![Sink { name: place.name.clone(), statuses, dead_letter, kind }])
 }
 
 /// A built-in class comes back without its package.
@@ -213,9 +211,9 @@ fn branches(
                 level: place.level + 1,
                 statuses: statuses.map(<[_]>::to_vec),
             };
-            sink(keys, &branch, env)
+            leaves(keys, &branch, env)
         };
-        return Some(names.iter().filter_map(read).collect());
+        return Some(names.iter().filter_map(read).flatten().collect());
     } else if list.is_some() {
         keys.reject(&key, "is not a list of distinct names", fix);
     }

@@ -15,7 +15,7 @@ fn read(text: &str) -> Result<Value, Vec<String>> {
 }
 
 #[test]
-fn a_tree_comes_with_its_defaults() {
+fn the_leaves_of_a_tree_come_with_their_defaults() {
     let sinks = read(
         "sink.enabled = true
          sink.class = com.invaract.verification.notification.FanOutNotificationSink
@@ -31,14 +31,15 @@ fn a_tree_comes_with_its_defaults() {
     );
     let hook = json!({
         "name": "hook", "kind": "http", "statuses": ["FAILED"], "deadLetter": "/dead",
-        "url": "https://[::1]/a?b=c", "timeoutMs": 5000, "maxAttempts": 3, "initialBackoffMs": 500,
+        "url": "https://[::1]/a?b=c", "timeoutMs": 5000,
+        "retry": {"maxAttempts": 3, "initialBackoffMs": 500},
         "headers": {"Authorization": "Bearer hunter2", "Content-Type": "application/json"},
     });
     let own = json!({
         "name": "own", "kind": "custom", "statuses": ["FAILED"], "deadLetter": null,
         "class": "com.example.Sink", "properties": {"any.key": "a b"}, "origin": "n:9",
     });
-    assert_eq!(sinks.unwrap()[0]["sinks"], json!([hook, own]));
+    assert_eq!(sinks.unwrap(), json!([hook, own]));
 }
 
 #[test]

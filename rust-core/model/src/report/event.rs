@@ -1,11 +1,11 @@
 //! The events that go to notification sinks.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Job, Metrics, Validation, WrittenColumn};
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Event {
@@ -13,6 +13,7 @@ pub struct Event {
     pub body: EventBody,
     pub schema_version: u32,
     /// The same on every attempt to deliver the event.
+    #[serde(serialize_with = "super::keyword")]
     pub event_id: String,
     /// Milliseconds since the epoch.
     pub timestamp: u64,
@@ -21,7 +22,7 @@ pub struct Event {
     pub job: Job,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "eventType", rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum EventBody {
@@ -30,15 +31,18 @@ pub enum EventBody {
     JobSummary(Summary),
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct CompletedWrite {
     pub contract: Option<String>,
+    #[serde(serialize_with = "super::keyword")]
     pub write_key: String,
     pub location: String,
     pub format: Option<String>,
+    #[serde(serialize_with = "super::keyword")]
     pub save_mode: Option<String>,
+    #[serde(serialize_with = "super::keyword")]
     pub operation: String,
     pub schema: Vec<WrittenColumn>,
     pub partition_columns: Vec<String>,
@@ -46,7 +50,7 @@ pub struct CompletedWrite {
     pub metrics: Metrics,
 }
 
-#[derive(Debug, Clone, Copy, Default, Serialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Summary {

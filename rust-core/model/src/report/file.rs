@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use serde::de::{Deserializer, Error};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -62,8 +61,10 @@ pub struct PlannedWrite {
     /// The name of the contract's output that it was compared with.
     pub output: Option<String>,
     pub format: Option<String>,
+    #[serde(serialize_with = "super::keyword")]
     pub save_mode: Option<String>,
     /// `append`, `overwrite`, `create`, `rename`, `merge`, `update`, `delete`, or `write` on a sink with no mode.
+    #[serde(serialize_with = "super::keyword")]
     pub operation: String,
     /// Null if the engine does not state it.
     pub schema: Option<Vec<WrittenColumn>>,
@@ -90,6 +91,7 @@ pub struct DeclaredColumn {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PlanNode {
     /// Such as `Read`, `Filter` or `Join`.
+    #[serde(serialize_with = "super::keyword")]
     pub kind: String,
     pub text: String,
     /// Positions in the plan, subqueries included.
@@ -100,6 +102,7 @@ pub struct PlanNode {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Transformation {
+    #[serde(serialize_with = "super::keyword")]
     pub write_key: String,
     pub location: String,
     pub rendered_plan: String,
@@ -137,7 +140,7 @@ pub struct SourceColumn {
 }
 
 /// A JSON object that is kept as its text, which takes a fraction of the memory of its tree.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(inline))]
 pub struct Verbatim(
     #[cfg_attr(test, schemars(with = "serde_json::Map<String, serde_json::Value>"))] Arc<RawValue>,
@@ -150,12 +153,5 @@ impl Verbatim {
 
     pub fn text(&self) -> &str {
         self.0.get()
-    }
-}
-
-/// Beside a flattened field, serde cannot hand over the text itself.
-impl<'de> Deserialize<'de> for Verbatim {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::of(&serde_json::Value::deserialize(deserializer)?).map_err(Error::custom)
     }
 }

@@ -12,12 +12,20 @@ use std::collections::BTreeMap;
 
 pub use event::*;
 pub use file::*;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::types::Column;
 use crate::violation::{Notice, Violation};
 
 pub const SCHEMA_VERSION: u32 = 1;
+
+/// The name under which a serialiser sees a field that [`keyword`] marks.
+pub const KEYWORD: &str = "Keyword";
+
+/// Marks a field whose text is the core's own and never a user's, so that redaction leaves it alone.
+pub fn keyword<S: Serializer>(value: &impl Serialize, out: S) -> Result<S::Ok, S::Error> {
+    out.serialize_newtype_struct(KEYWORD, value)
+}
 
 /// One run of a Spark application or a Beam pipeline.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -25,6 +33,7 @@ pub const SCHEMA_VERSION: u32 = 1;
 #[serde(rename_all = "camelCase")]
 pub struct Job {
     /// `spark`, `beam-java` or `beam-python`.
+    #[serde(serialize_with = "keyword")]
     pub engine: String,
     pub engine_version: Option<String>,
     /// The `jobId` setting.
@@ -60,6 +69,7 @@ pub struct Validation {
     /// The destination of the first write, or of the statement.
     pub location: Option<String>,
     /// Shared with the write events of this check.
+    #[serde(serialize_with = "keyword")]
     pub write_key: String,
 }
 

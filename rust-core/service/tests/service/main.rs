@@ -9,6 +9,7 @@ mod generated;
 mod limits;
 mod memory;
 mod pages;
+mod publishing;
 mod recorded_plans;
 mod settings_table;
 mod start_up;

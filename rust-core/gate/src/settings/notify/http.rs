@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::Env;
 use super::keys::Keys;
+use crate::publishing::RetryPolicy;
 
 const HOUR_MS: u32 = 3_600_000;
 
@@ -23,8 +24,7 @@ pub struct Http {
     pub url: String,
     pub headers: BTreeMap<String, String>,
     pub timeout_ms: u32,
-    pub max_attempts: u32,
-    pub initial_backoff_ms: u32,
+    pub retry: RetryPolicy,
 }
 
 impl Http {
@@ -44,7 +44,8 @@ impl Http {
             }
         }
         add_missing(&mut headers, "Content-Type", "application/json".to_owned());
-        Some(Self { url: url?, headers, timeout_ms, max_attempts, initial_backoff_ms })
+        let retry = RetryPolicy { max_attempts, initial_backoff_ms };
+        Some(Self { url: url?, headers, timeout_ms, retry })
     }
 }
 

@@ -107,12 +107,20 @@ impl Job {
         panic!("the core does not stop asking");
     }
 
+    /// The JSON of the gate's `report` or `draft`.
+    pub fn document(&self, name: &str) -> String {
+        self.bare(&json!({name: {"gate": self.gate}}).to_string())
+    }
+
+    fn bare(&self, request: &str) -> String {
+        self.service.dispatch(request.as_bytes(), &Host { env: &super::env, now_ms: 0 })
+    }
+
     /// Ends the job, and returns the text of its report. Each check in that has to be fit for a replay,
     /// unless it has a type that is deeper than JSON's parser will go.
     pub fn end(&self) -> String {
         self.ask(&json!({"observe": {"gate": self.gate, "observation": {"jobEnded": {}}}}));
-        let request = json!({"report": {"gate": self.gate, "forPage": false}}).to_string();
-        let text = self.service.dispatch(request.as_bytes(), &Host { env: &super::env, now_ms: 0 });
+        let text = self.document("report");
         let report = serde_json::from_str::<Report>(&text).map_err(|cause| cause.to_string());
         let replayed = report.and_then(|report| {
             report.contract_verification.iter().try_for_each(|check| Replay::of(check).map(drop))
@@ -125,12 +133,10 @@ impl Job {
 
     /// What a dry run has drafted, which has to be a valid contract if the job wrote anything.
     pub fn draft(&self) -> String {
-        let draft = self.ask(&json!({"draft": {"gate": self.gate}}));
-        let answer = self.ask(&json!({"draftText": {"json": draft["draft"]["json"]}}));
-        let yaml = answer["draftText"]["yaml"].as_str().unwrap();
+        let yaml = self.bare(&format!("{}\0{}", json!({"draftText": {}}), self.document("draft")));
         let reading = contract::read("draft.yaml", yaml.as_bytes(), &|_| None);
         let has_outputs = yaml.contains("\noutputs:\n");
         assert!(reading.contract.is_some() || !has_outputs, "{}{yaml}", reading.render(false));
-        yaml.to_owned()
+        yaml
     }
 }

@@ -6,6 +6,7 @@ import com.invaract.verification.bridge.Failures;
 import com.invaract.verification.bridge.Gate;
 import com.invaract.verification.bridge.Message;
 import com.invaract.verification.bridge.Mode;
+import com.invaract.verification.bridge.Refusals;
 import com.invaract.verification.notification.Publisher;
 import java.lang.reflect.Method;
 import java.util.HashMap;
@@ -56,7 +57,7 @@ final class Enforcer {
       if (mode == Mode.ENFORCE) {
         throw e;
       }
-      LOG.error("{}", Mode.spared(e));
+      LOG.error("{}", Mode.warnMessage(e));
       return Optional.empty();
     }
   }
@@ -67,7 +68,7 @@ final class Enforcer {
     } catch (ContractViolationException e) {
       throw e;
     } catch (Exception | LinkageError | StackOverflowError e) {
-      throw ContractViolationException.unverifiable(
+      throw Refusals.unverifiable(
           "The pipeline could not be read: " + Failures.placeOf(e),
           "Check that Beam itself accepts the pipeline. If so, report this, with Beam's version.");
     }
@@ -76,16 +77,14 @@ final class Enforcer {
   private static Message pass(Message answer, Publisher publisher) {
     if (answer.has("refuse")) {
       Message refusal = answer.object("refuse");
-      publisher.publish(refusal.texts("events"), null);
-      throw refusal.toException(refusal.text("message"));
+      publisher.publish(refusal.texts("events"));
+      throw refusal.toException();
     }
     if (!answer.has("pass")) {
-      throw ContractViolationException.unverifiable(
-          "Invaract's core gave no verdict",
-          "This is a fault in Invaract. Report it, with Beam's version.");
+      throw Refusals.fault("Invaract's core gave no verdict");
     }
     Message pass = answer.object("pass");
-    publisher.publish(pass.texts("events"), null);
+    publisher.publish(pass.texts("events"));
     pass.texts("notes").forEach(note -> LOG.info("{}", note));
     pass.texts("warnings").forEach(warning -> LOG.warn("{}", warning));
     return pass;

@@ -1,7 +1,9 @@
 package com.invaract.verification.bridge;
 
-import com.invaract.verification.ContractViolationException;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
 
 /** The way into the Rust core: a request in, JSON out. */
 @FunctionalInterface
@@ -27,10 +29,26 @@ public interface Core {
     byte[] answer = dispatch(request);
     String start = new String(answer, 0, Math.min(answer.length, 16), StandardCharsets.UTF_8);
     if (start.startsWith("{\"error\":")) {
-      throw ContractViolationException.unverifiable(
-          "Invaract's core failed: " + new Message(JsonReader.read(answer)).text("error"),
-          "This is a fault in Invaract. Report it, with the engine's version and the statement.");
+      String cause = new Message(JsonReader.read(answer)).text("error");
+      throw Refusals.of(List.of(Map.of("coreFailed", cause)));
     }
     return answer;
+  }
+
+  /** Returns the unread answer to the request of this name, which {@code attached} follows. */
+  default byte[] bare(String name, Object body, byte[] attached) {
+    byte[] head = new JsonWriter().value(Map.of(name, body)).toBytes();
+    byte[] request = Arrays.copyOf(head, head.length + 1 + attached.length);
+    System.arraycopy(attached, 0, request, head.length + 1, attached.length);
+    return bare(request);
+  }
+
+  /** Returns the answer that has the request's name, or throws the core's refusal. */
+  default Message ask(String name, Map<String, ?> body) {
+    Message answer = call(new JsonWriter().value(Map.of(name, body)));
+    if (answer.has("refuse")) {
+      throw answer.object("refuse").toException();
+    }
+    return answer.object(name);
   }
 }

@@ -5,7 +5,6 @@ import java.io.IOException;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.nio.charset.StandardCharsets;
-import java.util.Arrays;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
@@ -91,10 +90,10 @@ public final class Gate {
       }
       if (!answer.has("read")) {
         Message refusal = answer.object("refuse");
-        RuntimeException stop = refusal.toException(refusal.text("message"));
+        RuntimeException stop = refusal.toException();
         if (refusal.has("report")) {
           try {
-            leaveReport(core, refusal.object("report"), files);
+            leaveReport(refusal.object("report"), files);
           } catch (IOException | RuntimeException | LinkageError e) {
             // A file system's message quotes the URI, which may hold credentials.
             stop.addSuppressed(new IOException("no report was written: " + e.getClass().getName()));
@@ -163,43 +162,26 @@ public final class Gate {
 
   /** Returns report.json, as the job stands now. */
   public byte[] report() {
-    return report(false);
-  }
-
-  /** Returns the part of it that {@link #page} needs. */
-  public byte[] reportForPage() {
-    return report(true);
+    return document("report");
   }
 
   /** Returns report.html for a report, which may have been redacted. */
-  public byte[] page(byte[] report) {
-    return page(core, report);
+  public static byte[] page(byte[] report) {
+    return Core.bundled().bare("page", Map.of(), report);
   }
 
-  /** Returns what a dry run has seen so far, as JSON that can be redacted. */
-  public String draft() {
-    return call("draft", Map.of("gate", id)).object("draft").text("json");
+  /** Returns the contract, in YAML, that a dry run has drafted so far. */
+  public String draft(Redaction redaction) {
+    byte[] seen = redaction.apply("draft", document("draft"));
+    return new String(Core.bundled().bare("draftText", Map.of(), seen), StandardCharsets.UTF_8);
   }
 
-  /** Returns the contract, in YAML, for what {@link #draft} gave. */
-  public String draftText(String draft) {
-    return call("draftText", Map.of("json", draft)).object("draftText").text("yaml");
-  }
-
-  private byte[] report(boolean forPage) {
+  private byte[] document(String name) {
     try {
-      Map<String, ?> request = Map.of("report", Map.of("gate", id, "forPage", forPage));
-      return core.bare(new JsonWriter().value(request).toBytes());
+      return core.bare(new JsonWriter().value(Map.of(name, Map.of("gate", id))).toBytes());
     } finally {
       Reference.reachabilityFence(this);
     }
-  }
-
-  private static byte[] page(Core core, byte[] report) {
-    byte[] head = new JsonWriter().value(Map.of("page", Map.of())).toBytes();
-    byte[] request = Arrays.copyOf(head, head.length + 1 + report.length);
-    System.arraycopy(report, 0, request, head.length + 1, report.length);
-    return core.bare(request);
   }
 
   private Message call(String name, Map<String, ?> fields) {
@@ -210,12 +192,12 @@ public final class Gate {
     }
   }
 
-  private static void leaveReport(Core core, Message report, Files files) throws IOException {
-    String folder = report.text("folder") + (report.text("folder").endsWith("/") ? "" : "/");
-    String json = Redaction.apply(files.secrets(), report.text("json"));
-    byte[] bytes = json.getBytes(StandardCharsets.UTF_8);
-    files.write(folder + "report.json", bytes);
-    files.write(folder + "report.html", page(core, bytes));
+  private static void leaveReport(Message report, Files files) throws IOException {
+    Redaction redaction = new Redaction();
+    files.secrets().forEach(redaction::add);
+    byte[] json = redaction.apply("report", report.text("json").getBytes(StandardCharsets.UTF_8));
+    files.write(report.text("jsonPath"), json);
+    files.write(report.text("pagePath"), page(json));
   }
 
   private static Object read(Files files, String location, int limit) {

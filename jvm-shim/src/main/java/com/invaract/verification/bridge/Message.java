@@ -50,6 +50,10 @@ public final class Message {
     return texts;
   }
 
+  public List<Long> numbers(String name) {
+    return ((List<?>) fields.get(name)).stream().map(Long.class::cast).collect(Collectors.toList());
+  }
+
   /** Returns an object whose values are all text. */
   public Map<String, String> textsByName(String name) {
     Map<String, String> texts = new LinkedHashMap<>();
@@ -66,7 +70,12 @@ public final class Message {
     return fields;
   }
 
-  /** Returns the exception for this refusal, with {@code text} as its message. */
+  /** Returns the exception for this refusal. */
+  public ContractViolationException toException() {
+    return toException(text("message"));
+  }
+
+  /** The same, with {@code text} as its message. */
   public ContractViolationException toException(String text) {
     return new ContractViolationException(text, new VerificationResult(object("result").fields));
   }

@@ -26,8 +26,8 @@ public enum Mode {
     return mode.equals("warn") || ON.contains(folded(settings.get("dryRun"))) ? WARN : ENFORCE;
   }
 
-  /** Returns what to log of a fault that the job is spared. */
-  public static String spared(Throwable fault) {
+  /** Returns what to log of a fault that does not stop the job, as the gate only warns. */
+  public static String warnMessage(Throwable fault) {
     return "Invaract lets the job go on unchecked, as it only warns. "
         + (fault instanceof ContractViolationException
             ? fault.getMessage()
@@ -35,6 +35,6 @@ public enum Mode {
   }
 
   private static String folded(String value) {
-    return value == null ? "" : value.trim().toLowerCase(Locale.ROOT);
+    return value == null ? "" : value.strip().toLowerCase(Locale.ROOT);
   }
 }

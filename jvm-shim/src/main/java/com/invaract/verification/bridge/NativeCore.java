@@ -6,7 +6,7 @@ import java.util.Map;
 
 /** The core's library, loaded once for each class loader. */
 final class NativeCore {
-  private static final long PROTOCOL = 1;
+  private static final long PROTOCOL = 2;
 
   /** Why the library cannot be used, or null. */
   private static final String FAILURE = load();
@@ -15,16 +15,20 @@ final class NativeCore {
 
   static byte[] call(byte[] request) {
     if (FAILURE != null) {
-      throw ContractViolationException.unverifiable(
-          "Invaract's native library cannot be loaded: " + FAILURE,
-          "A release runs on Linux with glibc 2.17 or later and on macOS 11 or later, on x86_64 and"
-              + " aarch64. Use its jar or one built for this platform, or set "
-              + NativeLoader.PATH_VARIABLE
-              + " (or -D"
-              + NativeLoader.PATH_PROPERTY
-              + ") to a libinvaract of the same version as the jar.");
+      throw cannotLoad(FAILURE);
     }
     return dispatch(request);
+  }
+
+  static ContractViolationException cannotLoad(String cause) {
+    return Refusals.cannotLoad(
+        cause,
+        "A release runs on Linux with glibc 2.17 or later and on macOS 11 or later, on x86_64 and"
+            + " aarch64. Use its jar or one built for this platform, or set "
+            + NativeLoader.PATH_VARIABLE
+            + " (or -D"
+            + NativeLoader.PATH_PROPERTY
+            + ") to a libinvaract of the same version as the jar.");
   }
 
   private static String load() {

@@ -1,68 +1,60 @@
 package com.invaract.verification.bridge;
 
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
-/** Hides what a regex matches in the string values of the core's JSON. */
+/** Applies the engine's regexes to the strings that the core lists as free text. */
 public final class Redaction {
   /** What Spark puts in the place of a match. */
   private static final String MARK = "*********(redacted)";
 
-  private Redaction() {}
+  private final Map<List<Object>, Pattern> regexes = new ConcurrentHashMap<>();
 
-  /** A regex sees each value as it reads without JSON's escapes, and never a key. */
-  public static String apply(Collection<Pattern> regexes, String json) {
+  /** Hides the matches of {@code regex} from now on. */
+  public void add(Pattern regex) {
+    regexes.putIfAbsent(List.of(regex.pattern(), regex.flags()), regex);
+  }
+
+  /**
+   * Returns {@code json} with every match hidden.
+   *
+   * @param document what the core gave it as: {@code event}, {@code report} or {@code draft}
+   */
+  public byte[] apply(String document, byte[] json) {
     if (regexes.isEmpty()) {
       return json;
     }
-    StringBuilder out = new StringBuilder(json.length());
-    int copied = 0;
-    int end = 0;
-    for (int start = json.indexOf('"'); start >= 0; start = json.indexOf('"', end)) {
-      end = endOfString(json, start);
-      if (json.startsWith(":", end)) {
-        continue;
-      }
-      String value = (String) JsonReader.read(json.substring(start, end));
-      String hidden = hide(regexes, value);
-      if (!hidden.equals(value)) {
-        byte[] quoted = new JsonWriter().string(hidden).toBytes();
-        out.append(json, copied, start).append(new String(quoted, StandardCharsets.UTF_8));
-        copied = end;
+    Core core = Core.bundled();
+    Message listed = new Message(JsonReader.read(core.bare("freeText", document, json)));
+    Map<String, String> replacements = new HashMap<>();
+    for (String text : listed.texts("freeText")) {
+      String hidden = hide(text);
+      if (!hidden.equals(text)) {
+        replacements.put(text, hidden);
       }
     }
-    return out.append(json, copied, json.length()).toString();
-  }
-
-  private static int endOfString(String json, int start) {
-    int at = start + 1;
-    while (json.charAt(at) != '"') {
-      at += json.charAt(at) == '\\' ? 2 : 1;
-    }
-    return at + 1;
+    return core.bare("redact", Map.of("document", document, "replacements", replacements), json);
   }
 
   /** Every regex sees the original, as one's mark could otherwise break another's match. */
-  private static String hide(Collection<Pattern> regexes, String value) {
-    if (value.isEmpty()) {
-      return value;
-    }
+  String hide(String text) {
     List<MatchResult> matches = new ArrayList<>();
-    regexes.forEach(regex -> regex.matcher(value).results().forEach(matches::add));
+    regexes.values().forEach(regex -> regex.matcher(text).results().forEach(matches::add));
     matches.sort(Comparator.comparingInt(MatchResult::start));
     StringBuilder out = new StringBuilder();
     int at = 0;
     for (MatchResult match : matches) {
       if (match.start() >= at) {
-        out.append(value, at, match.start()).append(MARK);
+        out.append(text, at, match.start()).append(MARK);
       }
       at = Math.max(at, match.end());
     }
-    return out.append(value, at, value.length()).toString();
+    return out.append(text, at, text.length()).toString();
   }
 }

@@ -9,11 +9,8 @@ import java.util.Optional;
 
 /** What came of one check. */
 public final class ContractValidationEvent extends NotificationEvent {
-  private final String status;
-
-  ContractValidationEvent(String json, Message fields, String status) {
+  ContractValidationEvent(String json, Message fields) {
     super(json, fields);
-    this.status = status;
   }
 
   /** Returns the contract as {@code id@version}, unless none applied. */
@@ -23,7 +20,7 @@ public final class ContractValidationEvent extends NotificationEvent {
 
   /** Returns {@code PASSED} or {@code FAILED}. */
   public String getStatus() {
-    return status;
+    return fields.text("status");
   }
 
   /** Returns whether a failure stops the job. */

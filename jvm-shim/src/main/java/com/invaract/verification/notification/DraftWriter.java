@@ -8,9 +8,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.util.Collection;
 import java.util.List;
-import java.util.regex.Pattern;
 
 /** Puts a dry run's draft in its file, or failing that in the log. */
 final class DraftWriter {
@@ -19,18 +17,17 @@ final class DraftWriter {
 
   private final Gate gate;
   private final Publisher.AtomicFiles files;
-  private final Collection<Pattern> regexes;
+  private final Redaction redaction;
 
   /** The latest text that has reached the file or the log. */
   private volatile String delivered;
 
-  /** {@code regexes} is a live view. */
-  DraftWriter(Gate gate, Message target, Publisher.AtomicFiles files, Collection<Pattern> regexes) {
+  DraftWriter(Gate gate, Message target, Publisher.AtomicFiles files, Redaction redaction) {
     this.gate = gate;
     this.files = files;
-    this.regexes = regexes;
+    this.redaction = redaction;
     String wanted = target.text("path");
-    boolean isTaken = wanted != null && leadsInto(wanted, target.texts("spares"));
+    boolean isTaken = wanted != null && leadsInto(wanted, target.texts("protectedPaths"));
     if (isTaken) {
       Log.warn("Invaract: the draft goes to the log, as its path leads to a file that is read");
     }
@@ -38,7 +35,7 @@ final class DraftWriter {
   }
 
   void write() throws IOException {
-    String text = text();
+    String text = gate.draft(redaction);
     if (!text.equals(delivered)) {
       files.write(path, text.getBytes(StandardCharsets.UTF_8));
       delivered = text;
@@ -47,7 +44,7 @@ final class DraftWriter {
 
   void logUnlessDelivered() {
     try {
-      String text = text();
+      String text = gate.draft(redaction);
       if (!text.equals(delivered)) {
         delivered = text;
         Log.warn("Invaract drafted this contract:\n" + text);
@@ -57,17 +54,13 @@ final class DraftWriter {
     }
   }
 
-  private String text() {
-    return gate.draftText(Redaction.apply(regexes, gate.draft()));
-  }
-
   /** The core has compared the names. This follows the links on the local disk. */
-  private static boolean leadsInto(String path, List<String> spares) {
-    return spares.stream()
+  private static boolean leadsInto(String path, List<String> protectedPaths) {
+    return protectedPaths.stream()
         .anyMatch(
-            spare -> {
+            other -> {
               try {
-                return real(path).startsWith(real(spare));
+                return real(path).startsWith(real(other));
               } catch (IOException | InvalidPathException notLocal) {
                 return false;
               }

@@ -19,7 +19,8 @@ public final class FileNotificationSink implements NotificationSink {
 
   @Override
   public void configure(Map<String, String> properties) {
-    file = new File(Routes.spec(this, properties).text("path")).getAbsoluteFile();
+    String path = Routes.describe(this, properties).objects("routes").get(0).text("path");
+    file = new File(path).getAbsoluteFile();
   }
 
   /**

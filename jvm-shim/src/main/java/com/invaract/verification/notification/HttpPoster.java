@@ -1,5 +1,6 @@
 package com.invaract.verification.notification;
 
+import com.invaract.verification.bridge.Core;
 import com.invaract.verification.bridge.Message;
 import com.invaract.verification.notification.Routes.BadSink;
 import java.io.IOException;
@@ -9,97 +10,58 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.ZonedDateTime;
-import java.time.format.DateTimeFormatter;
-import java.time.format.DateTimeParseException;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.Map;
 
-/**
- * Posts one event at a time, and retries. No failure quotes the URL, whose path may be a secret.
- */
+/** Posts one event at a time. No failure quotes the URL, whose path may be a secret. */
 final class HttpPoster implements NotificationSink {
-  private static final long LONGEST_BACKOFF_MS = 30_000;
-
-  /** A server that asks for a longer wait has the event dead-lettered. */
-  private static final long LONGEST_RETRY_AFTER_MS = 300_000;
-
   private final HttpRequest.Builder template;
-  private final long maxAttempts;
-  private final long initialBackoffMs;
+  private final Map<?, ?> policy;
 
-  HttpPoster(Message spec) throws BadSink {
-    maxAttempts = spec.number("maxAttempts");
-    initialBackoffMs = spec.number("initialBackoffMs");
+  HttpPoster(Message route) throws BadSink {
+    policy = route.object("retry").fields();
     String part = "the `url`";
     try {
-      template = HttpRequest.newBuilder(URI.create(spec.text("url")));
-      template.timeout(Duration.ofMillis(spec.number("timeoutMs")));
-      for (var header : spec.textsByName("headers").entrySet()) {
+      template = HttpRequest.newBuilder(URI.create(route.text("url")));
+      template.timeout(Duration.ofMillis(route.number("timeoutMs")));
+      for (var header : route.textsByName("headers").entrySet()) {
         part = "the header " + header.getKey();
         template.header(header.getKey(), header.getValue());
       }
     } catch (IllegalArgumentException e) {
       throw new BadSink(
-          "Java's HTTP client does not accept " + part + " of `" + spec.text("name") + "`",
+          "Java's HTTP client does not accept " + part + " of `" + route.text("name") + "`",
           "Correct it in the `notifyConfig` file. A host's name cannot hold `_`.");
     }
   }
 
+  /** Posts until the core says that the event is delivered, or that it is time to give up. */
   @Override
   public void publish(NotificationEvent event) throws Undelivered, InterruptedException {
     HttpRequest request =
         template.copy().POST(HttpRequest.BodyPublishers.ofString(event.toJson())).build();
-    long backoffMs = initialBackoffMs;
     for (int attempt = 1; ; attempt++) {
-      String cause;
-      long askedMs = 0;
-      try {
-        HttpResponse<?> response = send(request);
-        int status = response.statusCode();
-        if (status / 100 == 2) {
-          return;
-        }
-        cause = "HTTP " + status;
-        askedMs = response.headers().firstValue("Retry-After").map(HttpPoster::waitMs).orElse(0L);
-        boolean mayPass = status == 408 || status == 429 || status / 100 == 5;
-        if (!mayPass || askedMs > LONGEST_RETRY_AFTER_MS) {
-          throw new Undelivered(cause);
-        }
-      } catch (Undelivered e) {
-        throw e;
-      } catch (IOException e) {
-        cause = e.getClass().getName();
+      Map<String, ?> tried = Map.of("policy", policy, "attempt", attempt, "reply", post(request));
+      Message step = Core.bundled().ask("posted", tried);
+      if (step.has("giveUp")) {
+        throw new Undelivered(step.text("giveUp"));
       }
-      if (attempt >= maxAttempts) {
-        throw new Undelivered(cause + " on attempt " + attempt);
+      if (!step.has("waitMs")) {
+        return;
       }
-      // The jitter keeps jobs that failed together from coming back together.
-      Thread.sleep(
-          Math.max(askedMs, backoffMs + ThreadLocalRandom.current().nextLong(backoffMs / 4 + 1)));
-      backoffMs = Math.max(backoffMs, Math.min(2 * backoffMs, LONGEST_BACKOFF_MS));
+      Thread.sleep(step.number("waitMs"));
     }
   }
 
   /** The body is left unread, because the timeout does not cover it. */
-  private static HttpResponse<?> send(HttpRequest request)
-      throws IOException, InterruptedException {
-    HttpResponse<InputStream> response =
-        Shared.CLIENT.send(request, HttpResponse.BodyHandlers.ofInputStream());
-    response.body().close();
-    return response;
-  }
-
-  /** Reads a Retry-After header, which is a number of seconds or a date. */
-  static long waitMs(String header) {
-    if (header.matches("[0-9]+")) {
-      return (long) (Double.parseDouble(header) * 1_000);
-    }
+  private static Map<String, ?> post(HttpRequest request) throws InterruptedException {
     try {
-      Instant time = ZonedDateTime.parse(header, DateTimeFormatter.RFC_1123_DATE_TIME).toInstant();
-      return Math.max(0, Duration.between(Instant.now(), time).toMillis());
-    } catch (DateTimeParseException e) {
-      return 0;
+      HttpResponse<InputStream> response =
+          Shared.CLIENT.send(request, HttpResponse.BodyHandlers.ofInputStream());
+      response.body().close();
+      String retryAfter = response.headers().firstValue("Retry-After").orElse("");
+      return Map.of("status", response.statusCode(), "retryAfter", retryAfter);
+    } catch (IOException e) {
+      return Map.of("error", e.getClass().getName());
     }
   }
 

@@ -1,15 +1,11 @@
 package com.invaract.verification.notification;
 
 import com.invaract.verification.bridge.Message;
-import com.invaract.verification.bridge.Redaction;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.regex.Pattern;
 
 /** Something that a job did. Its subclasses have the fields of each type of event. */
 public class NotificationEvent {
@@ -23,17 +19,10 @@ public class NotificationEvent {
 
   /** Reads what {@link #toJson} gave, such as a line of a file sink or of a dead-letter file. */
   public static NotificationEvent fromJson(String json) {
-    return redacted(json, List.of());
-  }
-
-  /** The class and the status come from the original, so that a regex cannot reroute an event. */
-  static NotificationEvent redacted(String original, Collection<Pattern> regexes) {
-    Message plain = Message.parse(original);
-    String json = Redaction.apply(regexes, original);
-    Message fields = json.equals(original) ? plain : Message.parse(json);
-    switch (plain.text("eventType")) {
+    Message fields = Message.parse(json);
+    switch (fields.text("eventType")) {
       case "CONTRACT_VALIDATION":
-        return new ContractValidationEvent(json, fields, plain.text("status"));
+        return new ContractValidationEvent(json, fields);
       case "WRITE":
         return new WriteEvent(json, fields);
       case "JOB_SUMMARY":

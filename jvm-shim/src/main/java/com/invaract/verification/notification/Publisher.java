@@ -1,17 +1,16 @@
 package com.invaract.verification.notification;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.invaract.verification.bridge.Gate;
 import com.invaract.verification.bridge.Message;
 import com.invaract.verification.bridge.Redaction;
-import com.invaract.verification.notification.Rewriter.Need;
+import com.invaract.verification.notification.ReportWriter.Need;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
@@ -33,34 +32,36 @@ public final class Publisher implements AutoCloseable {
   /** Less than the 30 s after which Hadoop gives up on a shutdown hook, as Spark's is. */
   private static final Duration LONGEST_WAIT_FOR_CLOSE = Duration.ofSeconds(20);
 
+  /** Null if nothing is published of the job. */
   private final Routes routes;
 
   /** Of the report and of the draft's file, as far as the job has them. */
-  private final List<Rewriter> rewriters = new ArrayList<>();
+  private final List<ReportWriter> writers = new ArrayList<>();
 
   /** Null unless this is a dry run. */
   private final DraftWriter draft;
 
-  private final Map<List<Object>, Pattern> regexes = new ConcurrentHashMap<>();
+  private final Redaction redaction = new Redaction();
   private final Thread hook = Threads.daemon("exit", this::atExit);
   private volatile boolean ending;
   private volatile boolean hasChanged;
   private long nanosLeft;
   private boolean awaitsClose;
 
-  private Publisher(Gate gate, AtomicFiles files, Duration flushTime) {
-    Message publish = gate.publish().orElse(null);
-    routes = new Routes(publish == null ? List.of() : publish.objects("sinks"));
-    String folder = publish == null ? null : publish.text("report");
-    if (folder != null) {
-      rewriters.add(new Rewriter("report", folder, () -> writeReport(gate, folder, files)));
+  private Publisher(Gate gate, AtomicFiles files) {
+    Optional<Message> plan = gate.publish();
+    routes = plan.map(Routes::new).orElse(null);
+    nanosLeft = routes == null ? 0 : routes.flushTime.toNanos();
+    Message report =
+        plan.filter(it -> it.has("report")).map(it -> it.object("report")).orElse(null);
+    if (report != null) {
+      writers.add(new ReportWriter("report", report, () -> writeReport(gate, report, files)));
     }
-    boolean drafts = publish != null && publish.has("draft");
-    draft = drafts ? new DraftWriter(gate, publish.object("draft"), files, regexes.values()) : null;
+    Message target = plan.filter(it -> it.has("draft")).map(it -> it.object("draft")).orElse(null);
+    draft = target == null ? null : new DraftWriter(gate, target, files, redaction);
     if (draft != null && draft.path != null) {
-      rewriters.add(new Rewriter("draft", draft.path, draft::write));
+      writers.add(new ReportWriter("draft", target, draft::write));
     }
-    nanosLeft = flushTime.toNanos();
   }
 
   /**
@@ -69,13 +70,9 @@ public final class Publisher implements AutoCloseable {
    * @throws com.invaract.verification.ContractViolationException if a sink cannot be configured
    */
   public static Publisher open(Gate gate, AtomicFiles files) {
-    return open(gate, files, Routes.FLUSH_TIME);
-  }
-
-  static Publisher open(Gate gate, AtomicFiles files, Duration flushTime) {
-    Publisher publisher = new Publisher(gate, files, flushTime);
+    Publisher publisher = new Publisher(gate, files);
     try {
-      if (publisher.isActive()) {
+      if (publisher.routes != null) {
         Runtime.getRuntime().addShutdownHook(publisher.hook);
       }
     } catch (IllegalStateException exiting) {
@@ -84,41 +81,26 @@ public final class Publisher implements AutoCloseable {
     return publisher;
   }
 
-  /** Returns whether the job has a sink, a report or a draft. */
-  public boolean isActive() {
-    return !rewriters.isEmpty() || draft != null || !routes.isEmpty();
+  /**
+   * Hides the matches of {@code regex} in every later event, report and draft. Call it before the
+   * core sees the plan: a rewrite can fall between a verdict and {@link #publish}.
+   */
+  public void redact(Pattern regex) {
+    redaction.add(regex);
   }
 
-  /**
-   * Hides the matches of {@code regex}, which may be null, in every later report and draft. Call it
-   * before the core sees the plan: a rewrite can fall between a verdict and {@link #publish}.
-   */
-  public void redactReport(Pattern regex) {
-    if (regex != null && (draft != null || !rewriters.isEmpty())) {
-      regexes.putIfAbsent(List.of(regex.pattern(), regex.flags()), regex);
-    }
-  }
-
-  /**
-   * Queues the events of one answer of the core, and has the report rewritten.
-   *
-   * @param regex what to hide in these events and in the report, or null
-   */
-  public void publish(List<String> events, Pattern regex) {
-    redactReport(regex);
-    if (events.isEmpty() || !isActive()) {
+  /** Queues the events of one answer of the core, and has the report rewritten. */
+  public void publish(List<String> events) {
+    if (events.isEmpty() || routes == null) {
       return;
     }
-    Collection<Pattern> hidden = regex == null ? List.of() : List.of(regex);
     Need need = Need.ROUTINE;
     for (String json : events) {
       try {
-        NotificationEvent event = NotificationEvent.redacted(json, hidden);
-        if (event instanceof ContractValidationEvent
-            && ((ContractValidationEvent) event).getStatus().equals("FAILED")) {
+        byte[] redacted = redaction.apply("event", json.getBytes(UTF_8));
+        if (routes.offer(NotificationEvent.fromJson(new String(redacted, UTF_8)))) {
           need = Need.PROMPT;
         }
-        routes.offer(event);
       } catch (RuntimeException | VirtualMachineError e) {
         // A regex can overflow the stack, and the event must not go out unredacted.
         Log.warn("Invaract could not publish an event: " + e.getClass().getName());
@@ -138,6 +120,9 @@ public final class Publisher implements AutoCloseable {
   /** Delivers or dead-letters every event, writes the report, and removes the shutdown hook. */
   @Override
   public void close() {
+    if (routes == null) {
+      return;
+    }
     flush();
     try {
       Runtime.getRuntime().removeShutdownHook(hook);
@@ -146,24 +131,16 @@ public final class Publisher implements AutoCloseable {
     }
   }
 
-  private void writeReport(Gate gate, String folder, AtomicFiles files) throws IOException {
-    String prefix = folder.endsWith("/") ? folder : folder + "/";
-    files.write(prefix + "report.json", redacted(gate.report()));
-    files.write(prefix + "report.html", gate.page(redacted(gate.reportForPage())));
-  }
-
-  private byte[] redacted(byte[] json) {
-    if (regexes.isEmpty()) {
-      return json;
-    }
-    String text = new String(json, StandardCharsets.UTF_8);
-    return Redaction.apply(regexes.values(), text).getBytes(StandardCharsets.UTF_8);
+  private void writeReport(Gate gate, Message target, AtomicFiles files) throws IOException {
+    byte[] json = redaction.apply("report", gate.report());
+    files.write(target.text("jsonPath"), json);
+    files.write(target.text("pagePath"), Gate.page(json));
   }
 
   private void changed(Need need) {
     hasChanged = true;
     try {
-      rewriters.forEach(it -> it.request(need));
+      writers.forEach(it -> it.request(need));
     } catch (OutOfMemoryError noThread) {
       Log.warn("Invaract could not start a thread for its report");
     }
@@ -183,9 +160,9 @@ public final class Publisher implements AutoCloseable {
     notifyAll();
     long deadline = System.nanoTime() + nanosLeft;
     try {
-      rewriters.forEach(Rewriter::beginFlush);
+      writers.forEach(ReportWriter::beginFlush);
       routes.flush(deadline);
-      rewriters.forEach(it -> it.endFlush(deadline));
+      writers.forEach(it -> it.endFlush(deadline));
       if (draft != null && hasChanged) {
         draft.logUnlessDelivered();
       }

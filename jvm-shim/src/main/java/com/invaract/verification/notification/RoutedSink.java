@@ -1,6 +1,5 @@
 package com.invaract.verification.notification;
 
-import java.util.List;
 import java.util.Map;
 
 /** A built-in sink that a user's code configures, and that delivers in the background. */
@@ -9,7 +8,7 @@ abstract class RoutedSink implements NotificationSink {
 
   @Override
   public void configure(Map<String, String> properties) {
-    routes = new Routes(List.of(Routes.spec(this, properties)));
+    routes = new Routes(Routes.describe(this, properties));
   }
 
   @Override
@@ -20,6 +19,6 @@ abstract class RoutedSink implements NotificationSink {
   /** Waits for at most 5 s, and dead-letters what is left. */
   @Override
   public void flush() {
-    routes.flush(System.nanoTime() + Routes.FLUSH_TIME.toNanos());
+    routes.flush(System.nanoTime() + routes.flushTime.toNanos());
   }
 }

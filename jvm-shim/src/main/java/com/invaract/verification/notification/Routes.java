@@ -1,94 +1,78 @@
 package com.invaract.verification.notification;
 
-import com.invaract.verification.ContractViolationException;
-import com.invaract.verification.VerificationResult;
 import com.invaract.verification.bridge.Core;
-import com.invaract.verification.bridge.JsonWriter;
 import com.invaract.verification.bridge.Message;
+import com.invaract.verification.bridge.Refusals;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** A tree of sinks as the core describes it, with a route to each leaf. */
+/** A queue for each of the routes that the core lists. */
 final class Routes {
-  /** With the JVM's own wait for threads in native code, this delays an exit by less than 5 s. */
-  static final Duration FLUSH_TIME = Duration.ofMillis(3_500);
+  final Duration flushTime;
 
-  /** The end of a flush is kept for the dead letters. */
-  private static final long RESERVE_NANOS = Duration.ofMillis(700).toNanos();
+  private final Duration deadLetterTime;
+  private final List<SinkQueue> queues = new ArrayList<>();
 
-  private final List<Route> routes = new ArrayList<>();
+  /** The core's own, which it needs back to route an event. */
+  private final Object filters;
 
   /** Builds and configures every sink, or throws a refusal that names each one that is bad. */
-  Routes(List<Message> specs) {
-    List<Map<String, String>> problems = new ArrayList<>();
-    specs.forEach(spec -> add(spec, problems));
+  Routes(Message delivery) {
+    flushTime = Duration.ofMillis(delivery.number("flushMs"));
+    deadLetterTime = Duration.ofMillis(delivery.number("deadLetterMs"));
+    filters = delivery.fields().get("filters");
+    List<Map<String, ?>> problems = new ArrayList<>();
+    for (Message route : delivery.objects("routes")) {
+      try {
+        queues.add(queue(route));
+      } catch (BadSink e) {
+        problems.add(Map.of("invalid", Map.of("problem", e.getMessage(), "fix", e.fix)));
+      }
+    }
     if (!problems.isEmpty()) {
-      StringBuilder text = new StringBuilder("Contract violation: the job cannot start");
-      problems.forEach(
-          it ->
-              text.append(
-                  String.format(
-                      "%n[%s] %s%n    fix: %s",
-                      it.get("type"), it.get("message"), it.get("remediation"))));
-      throw new ContractViolationException(
-          text.toString(),
-          new VerificationResult(Map.of("violations", problems, "unchecked", List.of())));
+      throw Refusals.of(problems);
     }
   }
 
   /** Has the core read the properties that a user's code gives to a built-in sink. */
-  static Message spec(NotificationSink sink, Map<String, String> properties) {
-    Map<String, Object> request =
-        Map.of("class", sink.getClass().getName(), "properties", properties);
-    Message answer = Core.bundled().call(new JsonWriter().value(Map.of("sink", request)));
-    if (answer.has("refuse")) {
-      Message refusal = answer.object("refuse");
-      throw refusal.toException(refusal.text("message"));
-    }
-    return answer.object("sink");
+  static Message describe(NotificationSink sink, Map<String, String> properties) {
+    return Core.bundled()
+        .ask("sink", Map.of("class", sink.getClass().getName(), "properties", properties));
   }
 
-  boolean isEmpty() {
-    return routes.isEmpty();
-  }
-
-  void offer(NotificationEvent event) {
-    routes.forEach(route -> route.offer(event));
+  /** Queues the event wherever the core says, and returns whether it tells of a failed check. */
+  boolean offer(NotificationEvent event) {
+    Message answer =
+        Core.bundled().ask("route", Map.of("filters", filters, "event", event.toJson()));
+    answer.numbers("routes").forEach(index -> queues.get(index.intValue()).offer(event));
+    return answer.flag("isFailure");
   }
 
   /** Returns by {@code deadline}, with every event delivered, dead-lettered or logged. */
   void flush(long deadline) {
-    long reserve = Math.min(RESERVE_NANOS, (deadline - System.nanoTime()) / 2);
-    routes.forEach(Route::beginFlush);
-    routes.forEach(route -> route.endDeliveries(deadline - reserve));
-    routes.forEach(route -> route.endDeadLetters(deadline));
+    long reserve = Math.min(deadLetterTime.toNanos(), (deadline - System.nanoTime()) / 2);
+    queues.forEach(SinkQueue::beginFlush);
+    queues.forEach(queue -> queue.endFlush(deadline - reserve));
+    queues.forEach(queue -> queue.deadLetters.ifPresent(it -> it.endFlush(deadline)));
   }
 
-  private void add(Message spec, List<Map<String, String>> problems) {
-    if (spec.has("sinks")) {
-      spec.objects("sinks").forEach(branch -> add(branch, problems));
-      return;
-    }
-    try {
-      routes.add(new Route(spec, leaf(spec)));
-    } catch (BadSink e) {
-      problems.add(
-          Map.of("type", "INVALID_CONTRACT", "message", e.getMessage(), "remediation", e.fix));
-    }
+  private static SinkQueue queue(Message route) throws BadSink {
+    SinkQueue deadLetters = route.has("deadLetters") ? queue(route.object("deadLetters")) : null;
+    return new SinkQueue(route, sink(route), deadLetters);
   }
 
-  private static NotificationSink leaf(Message spec) throws BadSink {
-    switch (spec.text("kind")) {
+  private static NotificationSink sink(Message route) throws BadSink {
+    switch (route.text("kind")) {
       case "log":
         return new LoggingNotificationSink();
       case "file":
-        return new FileNotificationSink(spec.text("path"));
+        return new FileNotificationSink(route.text("path"));
       case "http":
-        return new HttpPoster(spec);
+        return new HttpPoster(route);
       default:
-        return UserSink.load(spec);
+        return UserSink.load(route);
     }
   }
 

@@ -14,6 +14,14 @@ final class Threads {
     return thread;
   }
 
+  /** Starts such a thread, which finds the job's classes through {@code loader}. */
+  static Thread start(String name, ClassLoader loader, Runnable work) {
+    Thread thread = daemon(name, work);
+    thread.setContextClassLoader(loader);
+    thread.start();
+    return thread;
+  }
+
   /**
    * Waits on {@code monitor}, which the caller holds, and returns whether {@code done} came true.
    * An interrupt is kept for later, as a job that is being cancelled still has events to deliver.

@@ -1,18 +1,14 @@
 package com.invaract.verification.notification;
 
+import com.invaract.verification.bridge.Core;
 import com.invaract.verification.bridge.Message;
 import com.invaract.verification.notification.Routes.BadSink;
 import java.lang.reflect.InvocationTargetException;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** A user's own sink, whose exceptions may quote its properties and so its secrets. */
 final class UserSink implements NotificationSink {
-  /** A shorter value is no secret, and would match all over a message. */
-  private static final int SHORTEST_SECRET = 4;
-
   private final NotificationSink sink;
   private final Map<String, String> properties;
 
@@ -21,13 +17,13 @@ final class UserSink implements NotificationSink {
     this.properties = properties;
   }
 
-  static UserSink load(Message spec) throws BadSink {
-    String named = spec.text("origin") + ": the sink " + spec.text("class");
-    Map<String, String> properties = spec.textsByName("properties");
+  static UserSink load(Message route) throws BadSink {
+    String named = route.text("origin") + ": the sink " + route.text("class");
+    Map<String, String> properties = route.textsByName("properties");
     NotificationSink sink;
     try {
       sink =
-          find(spec.text("class"))
+          find(route.text("class"))
               .asSubclass(NotificationSink.class)
               .getConstructor()
               .newInstance();
@@ -81,18 +77,11 @@ final class UserSink implements NotificationSink {
     }
   }
 
-  /** Returns the failure on one line, with each property's name in the place of its value. */
+  /** Returns what the core says may be shown of a failure. */
   private static String describe(Throwable failure, Map<String, String> properties) {
-    List<String> names = new ArrayList<>(properties.keySet());
-    names.removeIf(name -> properties.get(name).length() < SHORTEST_SECRET);
-    names.sort(Comparator.comparingInt(name -> -properties.get(name).length()));
-    String message = failure.getMessage();
-    if (message == null) {
-      return failure.getClass().getName();
-    }
-    for (String name : names) {
-      message = message.replace(properties.get(name), "<" + name + ">");
-    }
-    return failure.getClass().getName() + ": " + message.replaceAll("\\s+", " ");
+    String message = Objects.requireNonNullElse(failure.getMessage(), "");
+    Map<String, ?> facts =
+        Map.of("class", failure.getClass().getName(), "message", message, "properties", properties);
+    return Core.bundled().ask("sinkFailure", facts).text("cause");
   }
 }

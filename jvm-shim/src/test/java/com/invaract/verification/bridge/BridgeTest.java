@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.invaract.verification.ContractViolationException;
+import com.invaract.verification.Violation;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.net.URI;
@@ -15,6 +16,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -42,15 +44,59 @@ class BridgeTest {
   }
 
   @Test
+  void overlappingMatchesOfSeveralRegexesAreHiddenAsOne() {
+    Redaction redaction = new Redaction();
+    redaction.add(Pattern.compile("abc"));
+    redaction.add(Pattern.compile("cd|red"));
+
+    assertThat(redaction.hide("-abcd-")).isEqualTo("-*********(redacted)-");
+  }
+
+  @Test
+  void theModeIsReadAsTheCoreReadsIt() throws IOException {
+    assertThat(withoutCore().objects("modes"))
+        .isNotEmpty()
+        .allSatisfy(
+            it ->
+                assertThat(Mode.of(it.textsByName("settings")).name())
+                    .as(it.fields().toString())
+                    .isEqualToIgnoringCase(it.text("mode")));
+  }
+
+  @Test
+  void aCoreThatCannotBeLoadedIsRefusedInTheWordsOfEveryShim() throws IOException {
+    Message expected = withoutCore().object("cannotLoad");
+
+    ContractViolationException refusal =
+        Refusals.cannotLoad(expected.text("cause"), expected.text("fix"));
+
+    assertThat(refusal).hasMessage(expected.text("message"));
+    assertThat(refusal.getViolations())
+        .singleElement()
+        .returns(expected.text("type"), Violation::getType)
+        .returns(expected.text("problem"), Violation::getMessage)
+        .returns(expected.text("fix"), Violation::getRemediation);
+    assertThat(Mode.warnMessage(refusal))
+        .isEqualTo(expected.text("warningPrefix") + expected.text("message"));
+  }
+
+  /** The tests of the core and of the Python shim read the same cases. */
+  private static Message withoutCore() throws IOException {
+    String json = Files.readString(Path.of("../tests/conformance/without-core.json"));
+    // The shim reads only the core's JSON, which has no spaces between its tokens.
+    return Message.parse(json.replaceAll("(\"(?:[^\"\\\\]|\\\\.)*+\")|\\s+", "$1"));
+  }
+
+  @Test
   void eachClassLoaderLoadsACopyOfItsOwn() throws Throwable {
-    assertThat(helloFromNewLoader()).contains("\"protocol\":1").isEqualTo(helloFromNewLoader());
+    assertThat(helloFromNewLoader()).contains("\"protocol\":2").isEqualTo(helloFromNewLoader());
   }
 
   @Test
   void anUnusableTemporaryFolderIsPassedOver() throws Throwable {
     String usual = System.setProperty("java.io.tmpdir", folder.resolve("absent").toString());
     try {
-      assertThat(helloFromNewLoader()).contains("\"protocol\":1");
+      assertThat(helloFromNewLoader()).contains("\"protocol\":2");
     } finally {
       System.setProperty("java.io.tmpdir", usual);
     }
@@ -74,7 +120,7 @@ class BridgeTest {
     Files.writeString(folder.resolve(VERSION), "9.9.9");
 
     assertThatThrownBy(this::helloFromNewLoader)
-        .hasMessageContaining("and the jar needs version 9.9.9 (protocol 1)");
+        .hasMessageContaining("and the jar needs version 9.9.9 (protocol 2)");
   }
 
   @Test

@@ -2,6 +2,7 @@ package com.invaract.verification.notification;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.invaract.verification.bridge.Core;
 import com.invaract.verification.bridge.Gate;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,16 +24,16 @@ class ExitTest {
   public static final class Job {
     public static void main(String[] args) throws IOException {
       Path own = Path.of(args[1]);
-      Gate gate = Jobs.gate(Files.readString(Path.of(args[0])), own);
+      Gate gate = Jobs.gate(Core.bundled(), Files.readString(Path.of(args[0])), own);
       Publisher publisher = Publisher.open(gate, Jobs::write);
       List<String> events = Jobs.refusals(gate, EVENTS);
       Files.write(own.resolve("made"), events);
-      publisher.publish(events.subList(0, EVENTS - 1), null);
+      publisher.publish(events.subList(0, EVENTS - 1));
       // As Spark's own hook does with the job's summary.
       Runtime.getRuntime()
-          .addShutdownHook(
-              new Thread(() -> publisher.publish(events.subList(EVENTS - 1, EVENTS), null)));
+          .addShutdownHook(new Thread(() -> publisher.publish(events.subList(EVENTS - 1, EVENTS))));
       if (args[2].equals("throw")) {
+        System.in.readAllBytes();
         throw new IllegalStateException("refused");
       }
     }
@@ -74,7 +75,12 @@ class ExitTest {
           """
               .formatted(server.url(), folder, folder);
 
-      assertThat(start("job", "throw", config).waitFor()).isEqualTo(1);
+      Process job = start("job", "throw", config);
+      // The job ends once its third post has stalled, however long its HTTP client takes to start.
+      server.requests.acquire(3);
+      job.getOutputStream().close();
+
+      assertThat(job.waitFor()).isEqualTo(1);
 
       List<String> made = Jobs.lines(folder.resolve("job/made"));
       List<String> accountedFor = new ArrayList<>(server.bodies.subList(0, 2));

@@ -28,7 +28,7 @@ class HostsTest {
 
   /** Opens a gate, and returns how many checks it has on record after each further one. */
   public static final class Checks implements IntSupplier {
-    private final Gate gate = Jobs.gate("sink.enabled=false", Path.of("unwritten"));
+    private final Gate gate = Jobs.gate(Core.bundled(), "sink.enabled=false", Path.of("unwritten"));
 
     @Override
     public int getAsInt() {

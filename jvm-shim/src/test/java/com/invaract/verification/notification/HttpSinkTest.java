@@ -9,10 +9,6 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.ZoneOffset;
-import java.time.ZonedDateTime;
-import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -26,7 +22,12 @@ class HttpSinkTest {
   @TempDir Path folder;
 
   private Gate gate(String url, String more) {
+    return gate(url, more, 50_000);
+  }
+
+  private Gate gate(String url, String more, int flushMs) {
     return Jobs.gate(
+        Jobs.flushingIn(flushMs),
         """
         sink.class=HttpNotificationSink
         sink.property.url=%s
@@ -45,8 +46,8 @@ class HttpSinkTest {
   private static String deliver(Gate gate, List<String> events) {
     return Jobs.logOf(
         () -> {
-          try (Publisher publisher = Publisher.open(gate, Jobs::write, Duration.ofSeconds(50))) {
-            publisher.publish(events, null);
+          try (Publisher publisher = Publisher.open(gate, Jobs::write)) {
+            publisher.publish(events);
           }
         });
   }
@@ -97,28 +98,17 @@ class HttpSinkTest {
   @Test
   void noRetryComesBeforeTheServerWantsIt() throws Exception {
     try (Server server = new Server("429 200", "200")) {
-      Gate gate = gate(server.url(), "");
+      Gate gate = gate(server.url(), "", 1_000);
       List<String> events = Jobs.refusals(gate, 2);
 
-      try (Publisher publisher = Publisher.open(gate, Jobs::write, Duration.ofSeconds(1))) {
-        publisher.publish(events, null);
+      try (Publisher publisher = Publisher.open(gate, Jobs::write)) {
+        publisher.publish(events);
         server.requests.acquire();
       }
 
       assertThat(server.bodies).hasSize(1);
       assertThat(deadLetters()).isEqualTo(events);
     }
-  }
-
-  @Test
-  void retryAfterMayBeADate() {
-    ZonedDateTime later = ZonedDateTime.now(ZoneOffset.UTC).plusHours(2);
-
-    assertThat(HttpPoster.waitMs(DateTimeFormatter.RFC_1123_DATE_TIME.format(later)))
-        .isBetween(3_600_000L, 7_200_000L);
-    assertThat(HttpPoster.waitMs("Wed, 21 Oct 2015 07:28:00 GMT")).isZero();
-    assertThat(HttpPoster.waitMs("soon")).isZero();
-    assertThat(HttpPoster.waitMs("9".repeat(30))).isEqualTo(Long.MAX_VALUE);
   }
 
   @Test

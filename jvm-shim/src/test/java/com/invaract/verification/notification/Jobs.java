@@ -29,18 +29,26 @@ final class Jobs {
 
   private Jobs() {}
 
-  /** {@code report} may be null. */
+  /** Returns the real core, but for the time that it allows for a flush. */
+  static Core flushingIn(int millis) {
+    return request ->
+        new String(Core.bundled().dispatch(request), UTF_8)
+            .replaceFirst("\"flushMs\":\\d+", "\"flushMs\":" + millis)
+            .getBytes(UTF_8);
+  }
+
+  /** Its flush has ample time on any machine. {@code report} may be null. */
   static Gate gate(String notifyConfig, Path report) {
+    return gate(flushingIn(50_000), notifyConfig, report);
+  }
+
+  static Gate gate(Core core, String notifyConfig, Path report) {
     Map<String, String> files = Map.of("c.yaml", CONTRACT, "notify.properties", notifyConfig);
     Map<String, String> settings =
         new HashMap<>(Map.of("contract", "c.yaml", "notifyConfig", "notify.properties"));
     settings.put("report", report == null ? "" : report.toString());
     return Gate.open(
-        Core.bundled(),
-        "spark",
-        settings,
-        "file:/",
-        (name, limit) -> files.get(name).getBytes(UTF_8));
+        core, "spark", settings, "file:/", (name, limit) -> files.get(name).getBytes(UTF_8));
   }
 
   /** Returns the event of a check that fails, as its plan is missing. */

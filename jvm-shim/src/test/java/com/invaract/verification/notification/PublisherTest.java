@@ -7,14 +7,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.invaract.verification.ContractViolationException;
 import com.invaract.verification.Violation;
 import com.invaract.verification.bridge.Gate;
-import com.invaract.verification.bridge.Redaction;
 import java.io.IOException;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
 import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +31,7 @@ class PublisherTest {
   private static final String OWN = Own.class.getName();
   private static final String NO_SINK = "sink.enabled=false";
   private static final String MARK = "*********(redacted)";
-  private static final Duration AMPLE = Duration.ofSeconds(50);
+  private static final int CAPACITY = 1_000;
 
   private static final BlockingQueue<Object> calls = new LinkedBlockingQueue<>();
   private static final Semaphore stalled = new Semaphore(0);
@@ -95,8 +93,8 @@ class PublisherTest {
   private static String deliver(Gate gate, List<String> events) {
     return Jobs.logOf(
         () -> {
-          try (Publisher publisher = Publisher.open(gate, Jobs::write, AMPLE)) {
-            publisher.publish(events, null);
+          try (Publisher publisher = Publisher.open(gate, Jobs::write)) {
+            publisher.publish(events);
           }
         });
   }
@@ -152,7 +150,7 @@ class PublisherTest {
             null);
 
     assertThatThrownBy(() -> Publisher.open(gate, Jobs::write))
-        .hasMessageStartingWith("Contract violation")
+        .hasMessageStartingWith("Contract violation: the job cannot start (3 violations)")
         .hasMessageContainingAll(
             "notify.properties:3: the sink com.example.Absent is not on the class path",
             "notify.properties:4: the sink java.lang.String is not a NotificationSink",
@@ -199,6 +197,7 @@ class PublisherTest {
     Path dead = folder.resolve("dead");
     Gate gate =
         Jobs.gate(
+            Jobs.flushingIn(1_400),
             fanOut(
                 "slow,quick",
                 "slow.class=" + OWN,
@@ -206,11 +205,11 @@ class PublisherTest {
                 "slow.property.deadLetter.path=" + dead,
                 "quick.class=" + OWN),
             null);
-    List<String> events = Jobs.refusals(gate, Route.CAPACITY + 4);
+    List<String> events = Jobs.refusals(gate, CAPACITY + 4);
 
-    try (Publisher publisher = Publisher.open(gate, Jobs::write, Duration.ofMillis(1_400))) {
+    try (Publisher publisher = Publisher.open(gate, Jobs::write)) {
       for (String event : events) {
-        publisher.publish(List.of(event), null);
+        publisher.publish(List.of(event));
         assertThat(calls.take()).hasToString(event);
         stalled.acquire();
         stalled.release();
@@ -219,8 +218,8 @@ class PublisherTest {
     resumed.release();
 
     // First what overflowed, then the event in flight and the queue.
-    List<String> expected = new ArrayList<>(events.subList(Route.CAPACITY + 1, events.size()));
-    expected.addAll(events.subList(0, Route.CAPACITY + 1));
+    List<String> expected = new ArrayList<>(events.subList(CAPACITY + 1, events.size()));
+    expected.addAll(events.subList(0, CAPACITY + 1));
     assertThat(Jobs.lines(dead)).isEqualTo(expected);
   }
 
@@ -243,12 +242,12 @@ class PublisherTest {
     Path file = folder.resolve("events");
     Gate gate = Jobs.gate("sink.class=FileNotificationSink\nsink.property.path=" + file, folder);
     List<String> events = Jobs.refusals(gate, 2);
-    Publisher publisher = Publisher.open(gate, Jobs::write, AMPLE);
+    Publisher publisher = Publisher.open(gate, Jobs::write);
 
     Thread.currentThread().interrupt();
-    publisher.publish(events.subList(0, 1), null);
+    publisher.publish(events.subList(0, 1));
     publisher.close();
-    publisher.publish(events.subList(1, 2), null);
+    publisher.publish(events.subList(1, 2));
 
     assertThat(Thread.interrupted()).isTrue();
     assertThat(Jobs.lines(file)).isEqualTo(events);
@@ -256,14 +255,39 @@ class PublisherTest {
   }
 
   @Test
-  void redactionTouchesOnlyStringValues() {
-    String json = "{\"a1\":[\"x1\",1,\"\",\"q\\\"1\\n\"],\"b\":\"abcd\"}";
+  void aRegexThatMatchesEverythingLeavesTheKeywords() throws IOException {
+    Gate gate = Jobs.gate("sink.class=" + OWN + "\nsink.statuses=FAILED", folder);
+    String json = Jobs.refusal(gate);
 
-    assertThat(Redaction.apply(List.of(Pattern.compile("1|^$")), json))
-        .isEqualTo(
-            "{\"a1\":[\"x#\",1,\"\",\"q\\u0022#\\u000a\"],\"b\":\"abcd\"}".replace("#", MARK));
-    assertThat(Redaction.apply(List.of(Pattern.compile("abc"), Pattern.compile("cd|red")), json))
-        .isEqualTo(json.replace("abcd", MARK));
+    try (Publisher publisher = Publisher.open(gate, Jobs::write)) {
+      publisher.redact(Pattern.compile(".+"));
+      publisher.publish(List.of(json));
+    }
+
+    ContractValidationEvent event = (ContractValidationEvent) calls.remove();
+    assertThat(event.getStatus()).isEqualTo("FAILED");
+    assertThat(event.getEventId()).isEqualTo(NotificationEvent.fromJson(json).getEventId());
+    assertThat(event.getContract()).contains(MARK);
+    assertThat(event.getViolations())
+        .singleElement()
+        .returns("UNVERIFIABLE_WRITE", Violation::getType)
+        .returns(MARK, Violation::getMessage);
+    assertThat(Files.readString(folder.resolve("report.html"))).contains("<title>Refused");
+  }
+
+  @Test
+  void anEventThatCannotBeRedactedDoesNotGoOut() {
+    Gate gate = Jobs.gate("sink.class=" + OWN, null);
+    gate.describeJob(Map.of("name", "ab".repeat(500_000)));
+
+    try (Publisher publisher = Publisher.open(gate, Jobs::write)) {
+      publisher.redact(Pattern.compile("(a|b)+"));
+
+      assertThat(Jobs.logOf(() -> publisher.publish(Jobs.refusals(gate, 1))))
+          .contains("could not publish an event: java.lang.StackOverflowError");
+    }
+
+    assertThat(calls).containsExactly("flush");
   }
 
   @Test
@@ -271,10 +295,10 @@ class PublisherTest {
     Gate gate = Jobs.gate("sink.class=" + OWN + "\nsink.statuses=FAILED", folder);
     gate.describeJob(Map.of("name", "job-swordfish", "user", "user-marlin"));
 
-    try (Publisher publisher = Publisher.open(gate, Jobs::write, AMPLE)) {
-      publisher.redactReport(Pattern.compile("marlin"));
-      publisher.publish(Jobs.refusals(gate, 1), Pattern.compile("\"hunter2\"|swordfish|FAILED"));
-      publisher.publish(Jobs.refusals(gate, 1), null);
+    try (Publisher publisher = Publisher.open(gate, Jobs::write)) {
+      publisher.redact(Pattern.compile("marlin"));
+      publisher.redact(Pattern.compile("\"hunter2\"|swordfish|FAILED"));
+      publisher.publish(Jobs.refusals(gate, 2));
     }
 
     assertThat(((NotificationEvent) calls.remove()).getMetadata())
@@ -293,11 +317,11 @@ class PublisherTest {
     BlockingQueue<String> written = new LinkedBlockingQueue<>();
 
     try (Publisher publisher =
-        Publisher.open(gate, (location, bytes) -> written.add(new String(bytes, UTF_8)), AMPLE)) {
-      publisher.publish(Jobs.refusals(gate, 1), null);
+        Publisher.open(gate, (location, bytes) -> written.add(new String(bytes, UTF_8)))) {
+      publisher.publish(Jobs.refusals(gate, 1));
 
       assertThat(written.take()).isEqualTo(new String(gate.report(), UTF_8));
-      assertThat(written.take()).isEqualTo(new String(gate.page(gate.report()), UTF_8));
+      assertThat(written.take()).isEqualTo(new String(Gate.page(gate.report()), UTF_8));
     }
     assertThat(written).isEmpty();
   }
@@ -315,11 +339,11 @@ class PublisherTest {
           Jobs.write(location, bytes);
         };
 
-    try (Publisher publisher = Publisher.open(gate, slow, AMPLE)) {
-      publisher.publish(List.of(Jobs.passed(Jobs.refusal(gate))), null);
+    try (Publisher publisher = Publisher.open(gate, slow)) {
+      publisher.publish(List.of(Jobs.passed(Jobs.refusal(gate))));
       stalled.acquire();
       for (int i = 0; i < 200; i++) {
-        publisher.publish(List.of(Jobs.passed(Jobs.refusal(gate))), null);
+        publisher.publish(List.of(Jobs.passed(Jobs.refusal(gate))));
       }
       disk.release(1_000);
     }
@@ -339,8 +363,8 @@ class PublisherTest {
   @Test
   void noHookOrThreadHoldsOnToAClosedPublisher() throws InterruptedException {
     Gate gate = Jobs.gate("sink.class=" + OWN, folder);
-    Publisher publisher = Publisher.open(gate, Jobs::write, AMPLE);
-    publisher.publish(Jobs.refusals(gate, 1), null);
+    Publisher publisher = Publisher.open(gate, Jobs::write);
+    publisher.publish(Jobs.refusals(gate, 1));
     ReferenceQueue<Publisher> collected = new ReferenceQueue<>();
     WeakReference<Publisher> reference = new WeakReference<>(publisher, collected);
 
@@ -358,6 +382,6 @@ class PublisherTest {
     Gate gate = Jobs.gate(NO_SINK, null);
 
     assertThat(gate.publish()).isEmpty();
-    assertThat(Publisher.open(gate, Jobs::write).isActive()).isFalse();
+    assertThat(deliver(gate, List.of("{\"eventType\":\"WRITE\"}"))).isEmpty();
   }
 }

@@ -5,6 +5,7 @@ import static com.invaract.sparkadapter.observe.Log.LOG;
 import com.invaract.verification.ContractViolationException;
 import com.invaract.verification.bridge.Failures;
 import com.invaract.verification.bridge.Mode;
+import com.invaract.verification.bridge.Refusals;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
@@ -110,11 +111,11 @@ public final class Attachment {
     SparkEnv running = SparkEnv.get();
     Map<String, String> settings = running == null ? null : LaunchSettings.of(running.conf());
     if (settings == null || (!settings.isEmpty() && Mode.of(settings) == Mode.ENFORCE)) {
-      throw ContractViolationException.unverifiable(
+      throw Refusals.unverifiable(
           "Invaract cannot attach to this Spark: " + fault, "Use Spark 3.5 or 4.");
     }
     if (!settings.isEmpty()) {
-      LOG.error("{}", Mode.spared(fault));
+      LOG.error("{}", Mode.warnMessage(fault));
     }
   }
 

@@ -1,8 +1,8 @@
 package com.invaract.sparkadapter.attach;
 
 import com.invaract.sparkadapter.observe.ReportFiles;
-import com.invaract.verification.ContractViolationException;
 import com.invaract.verification.bridge.Gate;
+import com.invaract.verification.bridge.Refusals;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -39,7 +39,7 @@ final class ContractFiles implements Gate.Files, AutoCloseable {
     try (FileSystem files = FileSystem.newInstance(hadoop)) {
       return files.makeQualified(files.getWorkingDirectory()).toString();
     } catch (IOException e) {
-      throw ContractViolationException.unverifiable(
+      throw Refusals.unverifiable(
           "The default file system cannot be opened (" + e.getClass().getName() + ")",
           "Correct fs.defaultFS. Invaract needs it to resolve the contract's paths.");
     }

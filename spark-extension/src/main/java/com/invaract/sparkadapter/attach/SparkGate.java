@@ -49,7 +49,7 @@ public final class SparkGate {
         if (mode == Mode.ENFORCE) {
           throw e;
         }
-        LOG.error("{}", Mode.spared(e));
+        LOG.error("{}", Mode.warnMessage(e));
       }
     }
     enforcer = opened;
@@ -102,7 +102,7 @@ public final class SparkGate {
             if (mode == Mode.ENFORCE) {
               throw e;
             }
-            LOG.error("{}", Mode.spared(e));
+            LOG.error("{}", Mode.warnMessage(e));
           }
           return BoxedUnit.UNIT;
         });
@@ -146,7 +146,7 @@ public final class SparkGate {
         if (gate.mode == Mode.ENFORCE) {
           throw e;
         }
-        LOG.error("{}", Mode.spared(e));
+        LOG.error("{}", Mode.warnMessage(e));
       }
       return plan;
     }

@@ -1,6 +1,6 @@
 package com.invaract.sparkadapter.compat;
 
-import com.invaract.verification.ContractViolationException;
+import com.invaract.verification.bridge.Refusals;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -43,7 +43,7 @@ public final class SparkInternals {
       missing.add("SessionCatalog.externalCatalog");
     }
     if (!missing.isEmpty()) {
-      throw ContractViolationException.unverifiable(
+      throw Refusals.unverifiable(
           "This Spark lacks "
               + String.join(", ", missing)
               + ", without which a refusal could cost a table its data",

@@ -18,6 +18,7 @@ import com.invaract.verification.bridge.Failures;
 import com.invaract.verification.bridge.Gate;
 import com.invaract.verification.bridge.JsonWriter;
 import com.invaract.verification.bridge.Message;
+import com.invaract.verification.bridge.Refusals;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
@@ -170,7 +171,7 @@ public final class Enforcer {
       throw holds.refused(
           session,
           List.of(),
-          ContractViolationException.unverifiable(
+          Refusals.unverifiable(
               "The plan of "
                   + plan.getClass().getName()
                   + " could not be read: "

@@ -2,6 +2,7 @@ package com.invaract.sparkadapter.observe;
 
 import com.invaract.sparkadapter.compat.Reflect;
 import com.invaract.verification.ContractViolationException;
+import com.invaract.verification.bridge.Refusals;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 
@@ -51,7 +52,7 @@ final class ExitStatus {
         }
       }
     } catch (ReflectiveOperationException | RuntimeException e) {
-      throw ContractViolationException.unverifiable(
+      throw Refusals.unverifiable(
           "failOnMissingOutput cannot set the exit status of this JVM: "
               + Reflect.cause(e).getClass().getName(),
           "Start the driver with --add-opens=java.base/java.lang=ALL-UNNAMED, as spark-submit"

@@ -7,16 +7,12 @@ import com.invaract.verification.bridge.Failures;
 import com.invaract.verification.bridge.Gate;
 import com.invaract.verification.bridge.JsonWriter;
 import com.invaract.verification.bridge.Message;
-import com.invaract.verification.bridge.Redaction;
 import com.invaract.verification.notification.Publisher;
 import java.lang.ref.WeakReference;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.util.ExecutionListenerManager;
@@ -44,11 +40,6 @@ public final class Observer {
   private final boolean active;
   private final ReportFiles files = new ReportFiles();
   private final Publisher publisher;
-
-  /**
-   * Every regex of a session so far. An event is late, and its session may have dropped its own.
-   */
-  private final Map<String, Pattern> regexes = new ConcurrentHashMap<>();
 
   private WeakReference<SparkContext> context = new WeakReference<>(null);
 
@@ -110,7 +101,7 @@ public final class Observer {
     if (active) {
       guarded(
           () -> {
-            publisher.redactReport(regexOf(session));
+            redactFor(session);
             // The job may have cleared its session's listeners.
             attach(session);
             streams.beforeCheck(session, plan);
@@ -123,7 +114,11 @@ public final class Observer {
   /** Takes the body of a pass or of a refusal. */
   public void afterCheck(SparkSession session, Message verdict) {
     if (active) {
-      guarded(() -> publisher.publish(verdict.texts("events"), regexOf(session)));
+      guarded(
+          () -> {
+            redactFor(session);
+            publisher.publish(verdict.texts("events"));
+          });
     }
   }
 
@@ -165,11 +160,7 @@ public final class Observer {
       ExitStatus.fail();
       LOG.error("{}", answer.text("failure"));
     }
-    publisher.publish(
-        answer.texts("events").stream()
-            .map(event -> Redaction.apply(regexes.values(), event))
-            .collect(Collectors.toList()),
-        null);
+    publisher.publish(answer.texts("events"));
     return answer;
   }
 
@@ -187,13 +178,11 @@ public final class Observer {
     }
   }
 
-  private Pattern regexOf(SparkSession session) {
+  /** The publisher keeps the regex, as an event is late and its session may have dropped it. */
+  private void redactFor(SparkSession session) {
     Option<Regex> setting = session.sessionState().conf().stringRedactionPattern();
-    if (setting.isEmpty()) {
-      return null;
+    if (setting.isDefined()) {
+      publisher.redact(setting.get().pattern());
     }
-    Pattern regex = setting.get().pattern();
-    regexes.putIfAbsent(regex.pattern(), regex);
-    return regex;
   }
 }

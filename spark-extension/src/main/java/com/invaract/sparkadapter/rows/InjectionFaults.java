@@ -2,6 +2,7 @@ package com.invaract.sparkadapter.rows;
 
 import com.invaract.verification.ContractViolationException;
 import com.invaract.verification.bridge.Failures;
+import com.invaract.verification.bridge.Refusals;
 
 /** Turns a fault in building the checks of rows into a refusal, so that no row goes unchecked. */
 final class InjectionFaults {
@@ -23,7 +24,7 @@ final class InjectionFaults {
   }
 
   static ContractViolationException cannotInject(String cause) {
-    return ContractViolationException.unverifiable(
+    return Refusals.unverifiable(
         "The checks of this write's rows could not be added to its plan: " + cause,
         "Report this, with Spark's version, the session's extensions and the statement.");
   }

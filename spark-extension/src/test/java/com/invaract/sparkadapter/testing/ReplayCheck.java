@@ -111,8 +111,7 @@ public final class ReplayCheck implements BeforeAllCallback, AfterAllCallback {
     }
 
     void replay() throws Exception {
-      byte[] request =
-          JSON.writeValueAsBytes(Map.of("report", Map.of("gate", gate, "forPage", false)));
+      byte[] request = JSON.writeValueAsBytes(Map.of("report", Map.of("gate", gate)));
       String report = new String(Core.bundled().bare(request), UTF_8);
       JsonNode live = JSON.readTree(report).get("contractVerification");
       checks = live.size();

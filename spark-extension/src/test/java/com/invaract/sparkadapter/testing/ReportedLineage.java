@@ -50,7 +50,7 @@ public final class ReportedLineage {
   }
 
   public Stream<JsonNode> checks() {
-    String request = "{\"report\":{\"forPage\":true,\"gate\":" + gate + "}}";
+    String request = "{\"report\":{\"gate\":" + gate + "}}";
     JsonNode report = parse(new String(Core.bundled().bare(request.getBytes(UTF_8)), UTF_8));
     return items(report.get("contractVerification"));
   }

@@ -1,10 +1,11 @@
 package com.invaract.verification.notification;
 
+import com.invaract.verification.bridge.Message;
 import java.io.IOException;
 import java.time.Duration;
 
 /** Rewrites a report or a draft, on a thread that lives for as long as that is stale. */
-final class Rewriter {
+final class ReportWriter {
   private static final long PAUSE_NANOS = Duration.ofMinutes(1).toNanos();
 
   /** A pause is also at least this many times as long as the last rewrite took. */
@@ -28,7 +29,7 @@ final class Rewriter {
   }
 
   private final String what;
-  private final String location;
+  private final boolean mayHoldSecret;
   private final Rewrite rewrite;
   private final ClassLoader loader = Thread.currentThread().getContextClassLoader();
 
@@ -38,10 +39,10 @@ final class Rewriter {
   private long lastEnd = System.nanoTime() - PAUSE_NANOS;
   private long lastCost;
 
-  /** {@code what} names it in the log. */
-  Rewriter(String what, String location, Rewrite rewrite) {
+  /** {@code what} names it in the log, and {@code target} is where the core says that it goes. */
+  ReportWriter(String what, Message target, Rewrite rewrite) {
     this.what = what;
-    this.location = location;
+    this.mayHoldSecret = target.flag("mayHoldSecret");
     this.rewrite = rewrite;
   }
 
@@ -51,9 +52,7 @@ final class Rewriter {
       notifyAll();
     }
     if (!running) {
-      Thread thread = Threads.daemon(what, this::work);
-      thread.setContextClassLoader(loader);
-      thread.start();
+      Threads.start(what, loader, this::work);
       running = true;
     }
   }
@@ -79,7 +78,6 @@ final class Rewriter {
         rewrite.run();
       } catch (Throwable e) {
         // A file system's message quotes the URI, which may hold credentials.
-        boolean mayHoldSecret = location.contains("@") || location.contains("?");
         failure = mayHoldSecret ? e.getClass().getName() : e.toString();
       }
       if (finish(start, failure != null)) {

@@ -1,19 +1,19 @@
 package com.invaract.verification.notification;
 
+import com.invaract.verification.bridge.Message;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.function.BiConsumer;
+import java.util.Optional;
 
 /** The bounded queue of one sink, and a thread that lives for as long as it has work. */
-final class Lane {
-  private static final int CHARS_PER_EVENT = 8 << 10;
+final class SinkQueue {
+  /** Gets each event that the sink does not take, once. */
+  final Optional<SinkQueue> deadLetters;
 
-  private final String name;
+  private final Message route;
   private final NotificationSink sink;
-  private final int capacity;
-  private final BiConsumer<NotificationEvent, String> fallback;
   private final ClassLoader loader = Thread.currentThread().getContextClassLoader();
 
   private final Deque<NotificationEvent> queue = new ArrayDeque<>();
@@ -22,27 +22,25 @@ final class Lane {
   private boolean flushWanted;
   private Thread worker;
 
-  /** {@code fallback} gets each event that the sink does not take, once, with the cause. */
-  Lane(
-      String name,
-      NotificationSink sink,
-      int capacity,
-      BiConsumer<NotificationEvent, String> fallback) {
-    this.name = name;
+  /** So that an outage logs one line, and not one for each event. */
+  private volatile String lastCause;
+
+  /** {@code deadLetters} may be null. */
+  SinkQueue(Message route, NotificationSink sink, SinkQueue deadLetters) {
+    this.route = route;
     this.sink = sink;
-    this.capacity = capacity;
-    this.fallback = fallback;
+    this.deadLetters = Optional.ofNullable(deadLetters);
   }
 
   /** Never waits for the sink. */
   void offer(NotificationEvent event) {
     if (!enqueue(event)) {
-      fallback.accept(event, "its queue is full");
+      giveUp(event, "its queue is full");
     }
   }
 
   private synchronized boolean enqueue(NotificationEvent event) {
-    if (queue.size() >= capacity || queuedChars >= (long) capacity * CHARS_PER_EVENT) {
+    if (queue.size() >= route.number("maxEvents") || queuedChars >= route.number("maxChars")) {
       return false;
     }
     queue.add(event);
@@ -57,14 +55,11 @@ final class Lane {
     wake();
   }
 
-  synchronized void awaitIdle(long deadline) {
-    Threads.await(this, () -> worker == null, deadline);
-  }
-
-  /** Gives up on every event that is not delivered yet, the one in flight too. */
-  void abandon() {
+  /** Waits until {@code deadline}, and then gives up on every event left, the one in flight too. */
+  void endFlush(long deadline) {
     List<NotificationEvent> left = new ArrayList<>();
     synchronized (this) {
+      Threads.await(this, () -> worker == null, deadline);
       if (inFlight != null) {
         left.add(inFlight);
         inFlight = null;
@@ -76,15 +71,25 @@ final class Lane {
         worker.interrupt();
       }
     }
-    left.forEach(event -> fallback.accept(event, "the job ended first"));
+    left.forEach(event -> giveUp(event, "the job ended first"));
+  }
+
+  private void giveUp(NotificationEvent event, String cause) {
+    String warning = route.text("warning").replace("{cause}", cause);
+    if (deadLetters.isEmpty()) {
+      Log.warn(warning + ": " + event);
+      return;
+    }
+    deadLetters.get().offer(event);
+    if (!cause.equals(lastCause)) {
+      lastCause = cause;
+      Log.warn(warning);
+    }
   }
 
   private void wake() {
     if (worker == null) {
-      Thread thread = Threads.daemon(name, this::work);
-      thread.setContextClassLoader(loader);
-      thread.start();
-      worker = thread;
+      worker = Threads.start(route.text("name"), loader, this::work);
     }
   }
 
@@ -125,7 +130,7 @@ final class Lane {
     // Under the lock, so that a flush that is giving up cannot miss the event.
     synchronized (this) {
       if (inFlight != null && cause != null) {
-        fallback.accept(event, cause);
+        giveUp(event, cause);
       }
       inFlight = null;
     }
@@ -135,7 +140,7 @@ final class Lane {
     try {
       sink.flush();
     } catch (Throwable e) {
-      Log.warn("Invaract could not flush `" + name + "`: " + Undelivered.describe(e));
+      Log.warn("Invaract could not flush `" + route.text("name") + "`: " + Undelivered.describe(e));
     }
   }
 }
