@@ -12,11 +12,6 @@ use invaract_service as service;
 use invaract_service::{Host, Service};
 use once_cell::sync::Lazy;
 
-/// The host leaves glibc's heap full of holes, and sorting through them took a tenth of the core's time.
-#[cfg(target_os = "linux")]
-#[global_allocator]
-static HEAP: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
-
 fn dispatch(request: &[u8]) -> String {
     static SERVICE: Lazy<Service> = Lazy::new(Service::default);
     let serve = || {
