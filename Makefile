@@ -1,11 +1,14 @@
 # Each target does its own set-up, under .tools/, given a JDK (17 or later), Rust, Python and make.
 
-# Every compile runs Error Prone under `make test`, so that none is done twice.
+# `make test` has the ordinary compiles run Error Prone, so that none is done twice.
 GRADLE_FLAGS :=
 GRADLE = scripts/gradle --console=plain $(GRADLE_FLAGS)
 # Cargo would ask make for job slots that it was not given.
 CARGO := MAKEFLAGS= cargo
 VENV := .tools/venv
+# Compiling every module takes most of an install's time. Python compiles those that it imports, and must keep them.
+PIP_INSTALL := pip install -q --no-compile
+unexport PYTHONDONTWRITEBYTECODE
 LIBRARY := libinvaract.$(if $(filter Darwin,$(shell uname -s)),dylib,so)
 
 # PySpark is also a whole Spark distribution, with spark-submit.
@@ -27,9 +30,15 @@ OLD_GLIBC := .tools/glibc-2.17
 ACTIONLINT := .tools/actionlint-1.7.12
 CONDA := micromamba create -q -y -c conda-forge
 
+# The JVM tests that `make test` runs on each Spark. `make test-all` runs the rest on both.
+# `slow` marks a test that repeats another on more formats, queries or rows. `every-spark` marks one whose subject
+# differs between Sparks.
+TAGS_41 := !slow
+TAGS_35 := every-spark & !slow
+
 .PHONY: dist demo test test-all lint test-rust test-launch bench bench-lint format generate core clean
 .PHONY: wheel lint-rust lint-java lint-python test-spark35 test-spark41 test-beam-java test-beam-python
-.PHONY: test-launch-slow release test-release test-installs
+.PHONY: check smoke test-launch-slow check-java-format release test-release test-installs
 
 dist: core wheel
 	$(GRADLE) -q :spark-extension:jar :beam-runner:jar
@@ -45,19 +54,28 @@ demo: dist $(SPARK_4)/ready $(BEAM)/ready
 	SPARK_HOME=$(abspath $(SPARK_4))/pyspark demo/run
 	BEAM_PYTHON=$(abspath $(BEAM))/bin/python demo/beam/run
 
-# Two suites run at a time, the longest first. Each prints its output when it ends.
-test:
-	$(MAKE) -j2 -O GRADLE_FLAGS=-Plint dist $(SPARK_3)/ready $(SPARK_4)/ready $(BEAM)/ready $(DBT)/ready \
-	  $(FORMATS)/ready lint
-	$(MAKE) -j2 -O -k GRADLE_FLAGS=-Plint -o core -o dist test-spark41 test-spark35 test-launch test-beam-python \
-	  test-beam-java test-rust
+# The quick loop. It needs no JVM and no release build.
+check: lint-rust lint-python test-rust
 
-# Adds the JVM tests, less those of Delta and Iceberg, on the other Sparks that are supported, a later Beam,
-# an install of the Python package from a git URL, SQLMesh, Declarative Pipelines, and more ways to attach and to
-# remove data.
+# The JVM tests that are tagged `smoke`, on the debug core, which `make check` has nearly built.
+smoke:
+	$(CARGO) build --locked
+	$(GRADLE) -PcoreProfile=debug -Ptags=smoke testSpark41
+
+# Three jobs keep two cores busy, as each also waits for downloads and for its own threads. The longest start first,
+# and each prints its output when it ends.
+test:
+	$(MAKE) -j3 -O GRADLE_FLAGS=-Plint dist check-java-format lint-rust lint-python $(SPARK_3)/ready \
+	  $(SPARK_4)/ready $(BEAM)/ready $(DBT)/ready $(FORMATS)/ready
+	$(MAKE) -j3 -O -k GRADLE_FLAGS=-Plint -o core -o dist test-spark41 test-launch test-spark35 test-beam-java \
+	  test-rust test-beam-python
+
+# Adds every test that `make test` leaves out, the JVM tests less those of Delta and Iceberg on the other Sparks that
+# are supported, a later Beam, and an install of the Python package from a git URL.
 test-all: test
 	$(MAKE) -o core -o dist test-launch-slow
-	$(GRADLE) -Plint -Pslow testSpark35 testSpark41
+	$(GRADLE) -Plint '-Ptags=!($(TAGS_41))' testSpark41
+	$(GRADLE) -Plint '-Ptags=!($(TAGS_35))' testSpark35
 	$(GRADLE) -Plint testSpark40 testSpark42 testSpark43 testBeam77
 	$(BEAM)/bin/pytest beam-runner/python/tests -m from_source
 
@@ -72,17 +90,20 @@ lint-python: $(VENV)/ready
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
 
-lint-java: dist
-	$(GRADLE) -q -Plint checkFormat testClasses spark35Classes spark41Classes beam70Classes
+lint-java: core check-java-format
+	$(GRADLE) -q -Plint testClasses spark41Classes beam70Classes
+
+check-java-format:
+	$(GRADLE) -q checkFormat
 
 test-rust:
 	$(CARGO) test --locked
 
 test-spark35: core
-	$(GRADLE) testSpark35
+	$(GRADLE) '-Ptags=$(TAGS_35)' testSpark35
 
 test-spark41: core $(VENV)/ready
-	$(GRADLE) testSpark41
+	$(GRADLE) '-Ptags=$(TAGS_41)' testSpark41
 
 test-beam-java: core
 	$(GRADLE) :jvm-shim:test testBeam70
@@ -90,13 +111,13 @@ test-beam-java: core
 # Whole jobs, launched with the release artefacts.
 test-launch: dist $(VENV)/ready $(SPARK_3)/ready $(SPARK_4)/ready $(DBT)/ready $(FORMATS)/ready
 	scripts/install-chromium
-	$(VENV)/bin/pytest -m 'not slow'
+	$(VENV)/bin/pytest -m 'not slow' --durations 10
 
 test-launch-slow: dist $(VENV)/ready $(SPARK_3)/ready $(SPARK_4)/ready $(SQLMESH)/ready $(FORMATS)/ready
 	$(VENV)/bin/pytest -m slow
 
 test-beam-python: dist $(BEAM)/ready
-	$(BEAM)/bin/pytest beam-runner/python/tests -m 'not from_source' --numprocesses 2
+	$(BEAM)/bin/pytest beam-runner/python/tests -m 'not from_source' --numprocesses 2 --durations 10
 
 # For example, `make bench BENCHMARKS=Tpcds`.
 BENCHMARKS := Tpcds LargePlan SmallPlan StartUp Peer Folder RowCheck Rebuild
@@ -148,7 +169,7 @@ test-installs: $(RELEASE)/ready $(BEAM)/ready $(SPARK_3)/ready $(SPARK_4)/ready
 
 $(RELEASE)/ready: requirements-release.txt
 	python3 -m venv $(RELEASE)
-	$(RELEASE)/bin/pip install -q -r requirements-release.txt
+	$(RELEASE)/bin/$(PIP_INSTALL) -r requirements-release.txt
 	touch $@
 
 .tools/qemu-%/ready:
@@ -165,17 +186,17 @@ $(RELEASE)/ready: requirements-release.txt
 
 $(VENV)/ready: requirements-dev.txt
 	python3 -m venv $(VENV)
-	$(VENV)/bin/pip install -q -r requirements-dev.txt
+	$(VENV)/bin/$(PIP_INSTALL) -r requirements-dev.txt
 	touch $@
 
 $(BEAM)/ready: requirements-beam.txt
 	python3 -m venv $(BEAM)
-	$(BEAM)/bin/pip install -q -r requirements-beam.txt
+	$(BEAM)/bin/$(PIP_INSTALL) -r requirements-beam.txt
 	touch $@
 
 $(DBT)/ready $(SQLMESH)/ready: .tools/%/ready: requirements-%.txt
 	python3 -m venv $(@D)
-	$(@D)/bin/pip install -q -r $<
+	$(@D)/bin/$(PIP_INSTALL) -r $<
 	touch $@
 
 $(FORMATS)/ready: spark-extension/build.gradle
@@ -184,9 +205,10 @@ $(FORMATS)/ready: spark-extension/build.gradle
 
 .tools/hatchling-%/ready:
 	python3 -m venv $(@D)
-	$(@D)/bin/pip install -q hatchling==$*
+	$(@D)/bin/$(PIP_INSTALL) hatchling==$*
 	touch $@
 
-.tools/pyspark-%/ready: | $(VENV)/ready
-	$(VENV)/bin/pip install -q --no-compile --upgrade --target $(@D) pyspark==$*
+# Any pip serves, and Hatchling's virtualenv is the quickest to make.
+.tools/pyspark-%/ready: | $(HATCHLING)/ready
+	$(HATCHLING)/bin/$(PIP_INSTALL) --upgrade --target $(@D) pyspark==$*
 	touch $@

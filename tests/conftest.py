@@ -19,6 +19,9 @@ SPARK_3, SPARK_4 = "3.5.10", "4.1.4"
 PLUGIN = {"spark.plugins": "com.invaract.sparkadapter.InvaractSparkPlugin"}
 EXTENSION = {"spark.sql.extensions": "com.invaract.sparkadapter.InvaractSparkSessionExtension"}
 
+# The quick compiler and the simplest collector cost least in a JVM that lives for seconds.
+QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=256m -Xmn256m"
+
 CONTRACT = """\
 id: launch
 version: 1.10
@@ -29,6 +32,11 @@ outputs:
       fields:
         - {name: id, type: long, required: true}
 """
+
+
+def slow(*values: object) -> object:
+    """A case that only `make test-all` runs, as it repeats another with one thing changed."""
+    return pytest.param(*values, marks=pytest.mark.slow)
 
 
 def spark_home(version):
@@ -55,7 +63,7 @@ class Launcher:
             "spark.invaract.contract": "contract.yaml",
             "spark.ui.enabled": "false",
             "spark.sql.shuffle.partitions": "1",
-            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1"
+            "spark.driver.extraJavaOptions": f"{QUICK_JVM}"
             " -Dlog4j2.configurationFile=log4j2.properties",
             **conf,
         }

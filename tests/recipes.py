@@ -7,7 +7,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from conftest import JAR, ROOT, spark_home
+from conftest import JAR, QUICK_JVM, ROOT, spark_home
 
 GUIDE = (ROOT / "docs" / "install.md").read_text()
 
@@ -16,8 +16,8 @@ QUICK = {
     "spark.ui.showConsoleProgress": "false",
     "spark.default.parallelism": "1",
     "spark.sql.shuffle.partitions": "1",
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
-    "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+    "spark.driver.extraJavaOptions": QUICK_JVM,
+    "spark.executor.extraJavaOptions": QUICK_JVM,
     "spark.connect.grpc.binding.address": "127.0.0.1",
 }
 

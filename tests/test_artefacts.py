@@ -13,7 +13,7 @@ DIST = ROOT / "dist"
 def test_no_command_takes_a_variable_that_make_itself_defines():
     """`make test` sets some, and so would not show what a user's `make dist` gets."""
     own = {key: value for key, value in os.environ.items() if key in ("PATH", "HOME")}
-    targets = ["dist", "demo", "lint", "bench", "format", "generate", "release"]
+    targets = ["dist", "demo", "check", "smoke", "lint", "bench", "format", "generate", "release"]
 
     def commands(*flags):
         return subprocess.check_output(["make", "-n", *flags, *targets], cwd=ROOT, env=own)

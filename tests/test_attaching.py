@@ -6,7 +6,7 @@ import sys
 import time
 
 import pytest
-from conftest import EXTENSION, JOBS, PLUGIN, SPARK_3, SPARK_4, spark_home
+from conftest import EXTENSION, JOBS, PLUGIN, QUICK_JVM, SPARK_3, SPARK_4, slow, spark_home
 
 REFUSAL = "Contract violation: launch@1.10 refuses the write to file:"
 PYTHON_JOB = JOBS / "good_then_bad.py"
@@ -18,9 +18,11 @@ def assert_good_passed_and_bad_was_refused(launcher, status, output):
     assert launcher.rows("out_bad") is None
 
 
-@pytest.mark.parametrize("language", ["python", pytest.param("java", marks=pytest.mark.slow)])
-@pytest.mark.parametrize("switch", [PLUGIN, EXTENSION], ids=["plugin", "extension"])
-@pytest.mark.parametrize("version", [SPARK_3, SPARK_4])
+@pytest.mark.parametrize("language", ["python", slow("java")])
+@pytest.mark.parametrize(
+    ("version", "switch"),
+    [(SPARK_3, EXTENSION), (SPARK_4, PLUGIN), slow(SPARK_3, PLUGIN), slow(SPARK_4, EXTENSION)],
+)
 def test_either_switch(launcher, java_job, version, switch, language):
     job = java_job if language == "java" else [PYTHON_JOB]
 
@@ -29,8 +31,9 @@ def test_either_switch(launcher, java_job, version, switch, language):
     assert_good_passed_and_bad_was_refused(launcher, status, output)
 
 
+@pytest.mark.slow
 def test_both_switches_act_once_on_a_cluster_of_several_processes(launcher):
-    conf = {**PLUGIN, **EXTENSION, "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1"}
+    conf = {**PLUGIN, **EXTENSION, "spark.executor.extraJavaOptions": QUICK_JVM}
 
     status, output = launcher.submit(
         SPARK_3,
@@ -44,6 +47,7 @@ def test_both_switches_act_once_on_a_cluster_of_several_processes(launcher):
     assert output.count("passed the write to") == output.count("Invaract is on") == 1
 
 
+@pytest.mark.slow
 def test_a_connect_client_gets_the_refusal(launcher):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

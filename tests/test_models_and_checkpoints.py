@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import JOBS, PLUGIN, SPARK_3, SPARK_4, Launcher, spark_home
+from conftest import JOBS, PLUGIN, SPARK_3, SPARK_4, Launcher, slow, spark_home
 from test_attaching import wait_for_port
 
 JOB = JOBS / "models_and_checkpoints.py"
@@ -48,7 +48,7 @@ def assert_outcome(launcher: Launcher, printed: str, log: str) -> None:
     assert {os.path.basename(folder) for folder in reported} == {"stray"}
 
 
-@pytest.mark.parametrize("version", [pytest.param(SPARK_3, marks=pytest.mark.slow), SPARK_4])
+@pytest.mark.parametrize("version", [slow(SPARK_3), SPARK_4])
 def test_in_pyspark(launcher: Launcher, version: str) -> None:
     _, output = launcher.submit(version, prepare(launcher), JOB)
 

@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from conftest import CONTRACT, JOBS, PLUGIN, SPARK_3, SPARK_4
+from conftest import CONTRACT, JOBS, PLUGIN, SPARK_3, SPARK_4, slow
 
 INPUT = """\
 inputs:
@@ -25,7 +25,7 @@ DATA_SOURCES = {
 
 
 @pytest.mark.parametrize(
-    ("version", "verdicts"), [(SPARK_3, EVERY_SPARK), (SPARK_4, EVERY_SPARK | DATA_SOURCES)]
+    ("version", "verdicts"), [slow(SPARK_3, EVERY_SPARK), (SPARK_4, EVERY_SPARK | DATA_SOURCES)]
 )
 def test_lists_udfs_batches_and_data_sources(launcher, version, verdicts):
     (launcher.folder / "contract.yaml").write_text(CONTRACT + INPUT, encoding="utf-16")

@@ -5,17 +5,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import CONTRACT, JOBS, SPARK_3, SPARK_4, Launcher, compile_job
+from conftest import CONTRACT, JOBS, SPARK_3, SPARK_4, Launcher, compile_job, slow
 from recipes import Host, recipe
 
 START = "WARN invaract: Invaract is on: mode=enforce, "
 TOO_LATE = "Invaract has not checked this session's earlier statements"
 MISMATCH = "OUTPUT_FIELD_TYPE_MISMATCH"
 GOOD_ROWS = [{"id": 0}, {"id": 1}]
-
-
-def slow(*values: str) -> object:
-    return pytest.param(*values, marks=pytest.mark.slow)
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +49,7 @@ def test_the_recipe_for_a_platform(job: Launcher, version: str, kinds: str) -> N
 
 @pytest.mark.parametrize(
     ("version", "kinds"),
-    [(SPARK_3, "plugin jars"), (SPARK_4, "connect"), slow(SPARK_4, "plugin jars")],
+    [(SPARK_3, "plugin jars"), slow(SPARK_4, "connect"), slow(SPARK_4, "plugin jars")],
 )
 def test_the_recipe_for_one_job(job: Launcher, version: str, kinds: str) -> None:
     host = Host(job.folder, version)
@@ -90,7 +86,7 @@ def test_a_jar_on_the_class_path_needs_no_switch(job: Launcher, version: str, ki
     assert TOO_LATE not in output
 
 
-@pytest.mark.parametrize("version", [SPARK_3, SPARK_4])
+@pytest.mark.parametrize("version", [slow(SPARK_3), SPARK_4])
 def test_any_setting_attaches_the_gate_and_none_leaves_no_trace(
     launcher: Launcher, version: str
 ) -> None:

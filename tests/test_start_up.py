@@ -4,7 +4,7 @@ import json
 import zipfile
 
 import pytest
-from conftest import CONTRACT, EXTENSION, JAR, PLUGIN, SPARK_3, SPARK_4
+from conftest import CONTRACT, EXTENSION, JAR, PLUGIN, SPARK_3, SPARK_4, slow
 
 
 def assert_stopped(launcher, result, cause):
@@ -17,8 +17,10 @@ def assert_stopped(launcher, result, cause):
     ("version", "conf", "cause"),
     [
         (SPARK_3, {**EXTENSION, "spark.invaract.contract": None}, "contract is required"),
-        (SPARK_4, {**PLUGIN, "spark.invaract.contract": "gone.yaml"}, "gone.yaml does not exist"),
-        (SPARK_3, {**PLUGIN, "spark.invaract.contract": "broken.yaml"}, "broken.yaml:8"),
+        slow(
+            SPARK_4, {**PLUGIN, "spark.invaract.contract": "gone.yaml"}, "gone.yaml does not exist"
+        ),
+        slow(SPARK_3, {**PLUGIN, "spark.invaract.contract": "broken.yaml"}, "broken.yaml:8"),
         (SPARK_4, {**EXTENSION, "spark.invaract.scrach": "/tmp"}, "mean spark.invaract.scratch?"),
     ],
 )

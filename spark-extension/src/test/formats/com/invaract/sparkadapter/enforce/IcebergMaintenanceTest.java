@@ -10,11 +10,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.apache.iceberg.spark.procedures.SparkProcedures;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Iceberg's procedures, and the statements that move its snapshots. */
+@Tag("every-spark")
 class IcebergMaintenanceTest {
   private static final String UNVERIFIABLE = "UNVERIFIABLE_WRITE";
   private static final String PROCEDURES = "rust-core/spark/src/commands/procedures.rs";

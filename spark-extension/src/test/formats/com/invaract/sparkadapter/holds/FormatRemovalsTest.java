@@ -62,6 +62,7 @@ class FormatRemovalsTest {
   }
 
   @TestFactory
+  @Tag("every-spark")
   Stream<DynamicTest> removals() {
     return Stream.concat(on(DELTA, DELETE), on(ICEBERG, DROP, TRUNCATE));
   }

@@ -9,10 +9,12 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
+@Tag("slow")
 class FormatDraftsTest {
   @ParameterizedTest
   @EnumSource(names = {"DELTA", "COPY_ON_WRITE"})

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.invaract.sparkadapter.testing.Job;
 import com.invaract.sparkadapter.testing.RowCheckFixture;
 import com.invaract.sparkadapter.testing.TableFormat;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -26,6 +27,7 @@ class RowCheckFormatsTest {
 
   @ParameterizedTest
   @EnumSource(names = {"DELTA", "COPY_ON_WRITE"})
+  @Tag("slow")
   void anOverwriteOfAMillionRowsIsCheckedAsItIsWritten(TableFormat format) throws Exception {
     Job job = filled(format, "(-1, 1, 1)");
     story(job, "t", 1_000_000, 1, 0, (unused, rows) -> job.sql("INSERT OVERWRITE t TABLE amounts"));

@@ -8,9 +8,11 @@ import com.invaract.sparkadapter.testing.TableFormat;
 import io.delta.tables.DeltaMergeBuilder;
 import io.delta.tables.DeltaTable;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Row changes through what only Delta has. */
+@Tag("every-spark")
 class DeltaRowChangeTest {
   private static final String UPDATES = "RULE_DISALLOWED_UPDATE_COLUMN";
   private static final String DELETES = "RULE_UNCONDITIONAL_DELETE";

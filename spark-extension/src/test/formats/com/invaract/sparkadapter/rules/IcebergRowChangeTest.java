@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.invaract.sparkadapter.testing.Job;
 import com.invaract.sparkadapter.testing.RowRulesTable;
 import com.invaract.sparkadapter.testing.TableFormat;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -12,6 +13,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** The plans that only Iceberg's row changes have. */
 @ParameterizedClass
 @EnumSource(names = {"COPY_ON_WRITE", "MERGE_ON_READ"})
+@Tag("every-spark")
 class IcebergRowChangeTest {
   private static final String UPDATES = "RULE_DISALLOWED_UPDATE_COLUMN";
   private static final String DELETES = "RULE_UNCONDITIONAL_DELETE";

@@ -9,6 +9,7 @@ import com.invaract.sparkadapter.testing.RowRulesTable;
 import com.invaract.sparkadapter.testing.TableFormat;
 import com.invaract.verification.ContractViolationException;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -21,6 +22,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @ParameterizedClass
 @EnumSource(TableFormat.class)
 @ExtendWith(ReplayCheck.class)
+@Tag("slow")
 class MergeRuleTest {
   private static final String VIOLATION = "RULE_MERGE_CONDITION_VIOLATION";
   private static final String UPDATE = "WHEN MATCHED THEN UPDATE SET note = s.note";

@@ -25,7 +25,7 @@ class RowChangeQualityTest {
         outputs:
           - {name: t, location: $HERE.t, schema: {fields: [{name: v, type: int, constraints: [{type: range, gte: 0}]}]}}
         """,
-        ConstraintVerdicts.SETTINGS);
+        ConstraintVerdicts.SETTINGS.toArray(String[]::new));
 
     assertThat(verdicts.of("UPDATE t SET id = 1 WHERE id = 2")).containsExactly("Guaranteed");
     assertThat(verdicts.of("UPDATE t SET v = v - 1 WHERE v > 0")).containsExactly("Guaranteed");

@@ -8,6 +8,7 @@ import com.invaract.sparkadapter.testing.RowRulesTable;
 import com.invaract.sparkadapter.testing.TableFormat;
 import com.invaract.verification.ContractViolationException;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -19,6 +20,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 @ParameterizedClass
 @EnumSource(TableFormat.class)
 @ExtendWith(ReplayCheck.class)
+@Tag("slow")
 class UpdateRuleTest {
   private static final String VIOLATION = "RULE_DISALLOWED_UPDATE_COLUMN";
   private static final String NULLABLE = "OUTPUT_FIELD_NULLABILITY_MISMATCH";

@@ -16,9 +16,11 @@ import java.util.Map;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import org.apache.xbean.asm9.ClassReader;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A new Spark, Delta or Iceberg brings new commands, and someone has to decide about each. */
+@Tag("every-spark")
 class CommandSurveyTest {
   private static final String COMMAND = "org/apache/spark/sql/catalyst/plans/logical/Command";
 

@@ -20,10 +20,13 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 import org.yaml.snakeyaml.Yaml;
 
 /** Runs the cases that every engine shares. tests/conformance/README.md defines them. */
+@Tag("smoke")
+@Tag("every-spark")
 class ConformanceTest {
   private static final Path CASES =
       Path.of(System.getProperty("repository"), "tests/conformance/cases.yaml");

@@ -13,11 +13,13 @@ import java.util.List;
 import java.util.Set;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.types.StructType;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** A gate that blocks good jobs gets uninstalled. */
+@Tag("every-spark")
 class OrdinaryJobsTest {
   private static final String STRICT = "rejectUndeclaredInputs=true";
 

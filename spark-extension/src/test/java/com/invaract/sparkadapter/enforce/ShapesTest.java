@@ -9,7 +9,9 @@ import com.invaract.sparkadapter.testing.ReplayCheck;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -51,13 +53,65 @@ class ShapesTest {
           "the optimiser makes it, after the check",
           List.of("DeleteFromTableWithFilters", "WriteToDataSourceV2"));
 
-  @TestFactory
-  List<DynamicTest> shapes() {
-    CommandCases cases = new CommandCases();
+  /** One shape for each family of commands that store a query's rows. */
+  private static final List<String> WRITE_FAMILIES =
+      List.of(
+          "parquet path, overwrite",
+          "FILES: INSERT INTO $T $Q",
+          "FILES: CREATE TABLE $T $FORMAT AS $Q",
+          "FILES: saveAsTable, overwrite",
+          "HIVE: INSERT OVERWRITE $T $Q",
+          "JDBC: insertInto, append",
+          "V2: writeTo, dynamic",
+          "V2: REPLACE TABLE $T AS $Q");
+
+  /** One shape for each of the other families. */
+  private static final List<String> DDL_FAMILIES =
+      List.of(
+          "FILES: DROP TABLE $T",
+          "V2: TRUNCATE TABLE $T",
+          "V2: DELETE",
+          "FILES: CREATE TABLE $T LIKE model, then one write in any mode",
+          "JDBC: ALTER TABLE ALTER COLUMN id TYPE DOUBLE",
+          "FILES: RENAME",
+          "executeCommand");
+
+  private final CommandCases cases = new CommandCases();
+
+  ShapesTest() {
     new WriteShapes(cases).addAll();
     new DdlShapes(cases).addAll();
+  }
+
+  @TestFactory
+  @Tag("every-spark")
+  List<DynamicTest> shapes() {
     cases.add("every judged or refused command was reached", () -> assertAllOf(cases.reached));
     return cases.tests;
+  }
+
+  @TestFactory
+  @Tag("smoke")
+  Stream<DynamicTest> oneShapeOfEachFamily() {
+    return Stream.concat(named(WRITE_FAMILIES, cases.tests), named(DDL_FAMILIES, cases.tests));
+  }
+
+  @TestFactory
+  @Tag("round-trip")
+  Stream<DynamicTest> oneWriteOfEachFamilyPassesItsDraft() {
+    return named(WRITE_FAMILIES, cases.roundTrips);
+  }
+
+  @TestFactory
+  @Tag("round-trip")
+  @Tag("slow")
+  List<DynamicTest> everyWritePassesItsDraft() {
+    return cases.roundTrips;
+  }
+
+  private static Stream<DynamicTest> named(List<String> names, List<DynamicTest> tests) {
+    assertThat(tests).extracting(DynamicTest::getDisplayName).containsAll(names);
+    return tests.stream().filter(test -> names.contains(test.getDisplayName()));
   }
 
   private static void assertAllOf(Set<String> reached) {

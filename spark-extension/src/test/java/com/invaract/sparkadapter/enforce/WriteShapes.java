@@ -324,9 +324,7 @@ public final class WriteShapes {
           write.run(job, OrdersContract.GOOD);
           assertThat(job.rows(readFrom)).isEqualTo(rows);
         });
-    if (Boolean.getBoolean("drafts")) {
-      cases.add("drafted: " + name, new DraftRoundTrip(name, scene, write, readFrom, rows));
-    }
+    cases.addRoundTrip(name, new DraftRoundTrip(name, scene, write, readFrom, rows));
   }
 
   private static Job withFiles(Engine engine, String format, String... keys) {

@@ -27,6 +27,7 @@ import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.execution.CommandExecutionMode;
 import org.apache.spark.sql.types.DataTypes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -34,6 +35,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** When held data is put back, kept or let go. */
+@Tag("every-spark")
 class HoldsTest {
   private static final Kind PARQUET = new Kind("", Engine.IN_MEMORY, "USING parquet");
   private static final Kind ON_STORE = RemovalsTest.onStore(Engine.IN_MEMORY, "USING parquet");
@@ -45,6 +47,7 @@ class HoldsTest {
   private static volatile CountDownLatch mayFinish;
 
   @Test
+  @Tag("smoke")
   void aTruncateAndSeveralInsertsAreOneOverwrite() throws Exception {
     RebuiltOutput table = PARQUET.filled().under(OVERWRITE);
     assertThat(table.refuses(INSERT + GOOD)).contains("[OUTPUT_SAVE_MODE_MISMATCH]");
@@ -395,6 +398,7 @@ class HoldsTest {
   }
 
   @Test
+  @Tag("smoke")
   void aViewComesBackAfterItsDefinitionIsRefused() {
     RebuiltOutput table = PARQUET.filled().given("CREATE VIEW $T2 AS TABLE $T").under("");
 

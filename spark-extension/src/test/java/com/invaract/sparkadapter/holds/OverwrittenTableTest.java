@@ -10,10 +10,12 @@ import com.invaract.sparkadapter.testing.TableKind;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Older Sparks drop the table that saveAsTable overwrites before they show the write's plan. */
+@Tag("every-spark")
 class OverwrittenTableTest {
   @ParameterizedTest
   @EnumSource(names = {"FILES", "FILES_IN_HIVE", "HIVE"})

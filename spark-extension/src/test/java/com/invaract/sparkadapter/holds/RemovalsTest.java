@@ -17,6 +17,7 @@ import com.invaract.sparkadapter.testing.ReplayCheck;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -24,6 +25,9 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @ExtendWith(ReplayCheck.class)
 class RemovalsTest {
   private static final String BY_ID = " PARTITIONED BY (id)";
+  private static final Kind HIVE = new Kind("Hive", Engine.HIVE, "STORED AS TEXTFILE");
+  private static final Kind PARTITIONED_HIVE =
+      new Kind("partitioned Hive", Engine.HIVE, "STORED AS TEXTFILE" + BY_ID);
 
   @TestFactory
   Stream<DynamicTest> removals() {
@@ -44,24 +48,23 @@ class RemovalsTest {
                 DROP_PARTITIONS,
                 TRUNCATE_PARTITIONS,
                 RENAME_AND_DROP),
+            on(HIVE, DROP, TRUNCATE),
+            on(PARTITIONED_HIVE, DROP_PARTITIONS),
+            on(onStore(memory, "USING parquet"), DROP, DROP_AND_CREATE, TRUNCATE))
+        .flatMap(Function.identity());
+  }
+
+  @Tag("slow")
+  @TestFactory
+  Stream<DynamicTest> furtherRemovalsInHive() {
+    return Stream.of(
             on(
                 new Kind("Parquet in Hive", Engine.HIVE, "USING parquet" + BY_ID),
                 DROP,
                 TRUNCATE,
                 DROP_PARTITIONS),
-            on(
-                new Kind("Hive", Engine.HIVE, "STORED AS TEXTFILE"),
-                DROP,
-                DROP_AND_CREATE,
-                TRUNCATE,
-                RENAME_AND_DROP,
-                DROP_DATABASE),
-            on(
-                new Kind("partitioned Hive", Engine.HIVE, "STORED AS TEXTFILE" + BY_ID),
-                DROP,
-                DROP_PARTITIONS,
-                TRUNCATE_PARTITIONS),
-            on(onStore(memory, "USING parquet"), DROP, DROP_AND_CREATE, TRUNCATE),
+            on(HIVE, DROP_AND_CREATE, RENAME_AND_DROP, DROP_DATABASE),
+            on(PARTITIONED_HIVE, DROP, TRUNCATE_PARTITIONS),
             on(onStore(Engine.HIVE, "USING parquet" + BY_ID), DROP))
         .flatMap(Function.identity());
   }

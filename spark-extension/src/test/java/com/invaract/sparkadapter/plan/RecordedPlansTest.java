@@ -10,9 +10,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What crosses to the core. Under {@code make generate}, the source of the Rust tests' plans. */
+@Tag("every-spark")
 class RecordedPlansTest {
   private static final String WRITE =
       """

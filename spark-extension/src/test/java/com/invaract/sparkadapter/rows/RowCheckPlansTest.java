@@ -23,12 +23,14 @@ import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.CommandExecutionMode;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import scala.runtime.BoxedUnit;
 
 /** What a check of rows does to a plan, when there is none, and what is published of it. */
+@Tag("every-spark")
 class RowCheckPlansTest {
   private static final String CONTRACT =
       RowCheckFixture.contract("$DB.t")
@@ -56,6 +58,7 @@ class RowCheckPlansTest {
 
   private static String planOf(SparkSession session, String statement) throws Exception {
     session.conf().set("spark.sql.codegen.wholeStage", "true");
+    session.conf().set("spark.sql.codegen.factoryMode", "FALLBACK");
     LogicalPlan parsed = session.sessionState().sqlParser().parsePlan(statement);
     return session
         .sessionState()

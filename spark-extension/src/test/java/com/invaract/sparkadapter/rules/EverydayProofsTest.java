@@ -12,9 +12,11 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.catalyst.parser.ParseException;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The verdicts on everyday transformations, in both of Spark's modes. The docs show this table. */
+@Tag("every-spark")
 class EverydayProofsTest {
   private static final Path PAGE =
       Path.of(System.getProperty("repository"), "docs/data-quality-examples.md");

@@ -10,10 +10,15 @@ import org.junit.jupiter.api.function.Executable;
 /** A table of tests, and the classes that they showed to the core. */
 public final class CommandCases {
   public final List<DynamicTest> tests = new ArrayList<>();
+  public final List<DynamicTest> roundTrips = new ArrayList<>();
   public final Set<String> reached = ConcurrentHashMap.newKeySet();
 
   public void add(String name, Executable test) {
     tests.add(DynamicTest.dynamicTest(name, test));
+  }
+
+  public void addRoundTrip(String name, DraftRoundTrip trip) {
+    roundTrips.add(DynamicTest.dynamicTest(name, trip));
   }
 
   public Job watch(Job job) {

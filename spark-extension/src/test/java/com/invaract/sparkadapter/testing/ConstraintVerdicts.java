@@ -17,7 +17,8 @@ public final class ConstraintVerdicts {
   public static final String REFUSAL = "DATA_QUALITY_VIOLATION";
 
   /** With a report, each verdict comes with its event. */
-  public static final String[] SETTINGS = {"staticDataQuality=true", "report=$DIR-report"};
+  public static final List<String> SETTINGS =
+      List.of("staticDataQuality=true", "report=$DIR-report");
 
   private final Job job;
   private volatile Message event;
@@ -45,7 +46,7 @@ public final class ConstraintVerdicts {
   }
 
   public ConstraintVerdicts under(String contract, String... settings) {
-    Stream<String> own = Stream.of(SETTINGS);
+    Stream<String> own = SETTINGS.stream();
     job.under(contract, Stream.concat(own, Stream.of(settings)).toArray(String[]::new));
     return this;
   }

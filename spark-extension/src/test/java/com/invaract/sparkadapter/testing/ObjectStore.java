@@ -6,10 +6,9 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.fs.RawLocalFileSystem;
 
 /** The local disk under the scheme {@code store}, on which the gate must take a move for a copy. */
-public final class ObjectStore extends RawLocalFileSystem {
+public final class ObjectStore extends LocalDisk.Raw {
   /** The source of each move into a hold. */
   public static final List<String> COPIED = new CopyOnWriteArrayList<>();
 

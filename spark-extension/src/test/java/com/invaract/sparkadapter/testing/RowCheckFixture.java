@@ -44,6 +44,7 @@ public final class RowCheckFixture {
   /** Returns rows in four tasks, so that most are written before the last, which may be bad. */
   public static Dataset<Row> rows(Job job, int count, boolean lastIsBad) {
     job.spark.conf().set("spark.sql.codegen.wholeStage", "true");
+    job.spark.conf().set("spark.sql.codegen.factoryMode", "FALLBACK");
     job.spark
         .udf()
         .register("opaque", (UDF1<Long, Long>) RowCheckFixture::counted, DataTypes.LongType);

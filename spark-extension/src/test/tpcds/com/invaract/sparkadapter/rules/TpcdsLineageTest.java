@@ -17,9 +17,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Compares lineage with sqlglot's on the TPC-DS queries in Spark's test jar. */
+@Tag("slow")
 class TpcdsLineageTest {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final Path REPOSITORY = Path.of(System.getProperty("repository"));
