@@ -14,6 +14,7 @@ mod recorded_plans;
 mod settings_table;
 mod start_up;
 mod targets;
+mod verdicts;
 mod violations_page;
 
 use serde_json::Value;
