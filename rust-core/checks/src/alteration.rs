@@ -6,11 +6,9 @@ use invaract_model::violation::Findings;
 
 use super::{CheckResult, Context, schema, unverifiable};
 use crate::datasets::TargetKind;
-use crate::history::Effect;
 
 pub fn check(cx: &Context<'_>, alteration: &Alteration, out: &mut CheckResult) {
     let Alteration { target, before, after } = alteration;
-    let only_adds = keeps_all(before, after, cx.case);
     match cx.resolver.target_kind(target) {
         // Faults that the table already has do not count, or it could not be mended a column at a time.
         TargetKind::Output(output) => {
@@ -35,7 +33,7 @@ pub fn check(cx: &Context<'_>, alteration: &Alteration, out: &mut CheckResult) {
             out.findings.violations.extend(new.violations);
             out.findings.notices.extend(new.notices);
         }
-        _ if only_adds => {}
+        _ if only_adds(alteration, cx.case) => {}
         placement => unverifiable::unless_free(
             cx,
             &placement,
@@ -44,9 +42,10 @@ pub fn check(cx: &Context<'_>, alteration: &Alteration, out: &mut CheckResult) {
             out,
         ),
     }
-    if !only_adds {
-        out.effects.push(Effect::Disturbed(target.clone()));
-    }
+}
+
+pub fn only_adds(alteration: &Alteration, case: NameCase) -> bool {
+    keeps_all(&alteration.before, &alteration.after, case)
 }
 
 fn keeps_all(before: &[Column], after: &[Column], case: NameCase) -> bool {

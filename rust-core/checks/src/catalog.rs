@@ -7,7 +7,7 @@ use invaract_model::location::{
 use invaract_model::violation::{Findings, Violation};
 use invaract_model::violation_type::ViolationType;
 
-use super::{Context, list, title};
+use super::{Context, list, title, wording};
 use crate::datasets::Declared;
 
 pub fn check(cx: &Context<'_>, declared: &Declared, actual: &Dataset, findings: &mut Findings) {
@@ -24,13 +24,7 @@ pub fn check(cx: &Context<'_>, declared: &Declared, actual: &Dataset, findings: 
                 title(declared),
                 side.pick("read", "written")
             );
-            let fix = match cx.settings.engine.is_beam() {
-                true => "Use Beam's IO for BigQuery or Iceberg.",
-                false => side.pick(
-                    "Read it with spark.table(...).",
-                    "Write it with saveAsTable, insertInto or INSERT.",
-                ),
-            };
+            let fix = (wording::of(cx.settings.engine.api()).use_table)(side);
             findings.add(
                 Violation::new(kind, message, fix)
                     .location(actual)
@@ -83,9 +77,12 @@ pub fn check(cx: &Context<'_>, declared: &Declared, actual: &Dataset, findings: 
         }
     }
     if let Some(expected) = &wanted.location {
-        if cx.settings.engine.is_beam() {
-            let clause =
-                format!("Beam does not state the `catalog.location` of {}", title(declared));
+        if !cx.engine().states_catalog_locations {
+            let clause = format!(
+                "{} does not state the `catalog.location` of {}",
+                cx.engine().name,
+                title(declared)
+            );
             return findings.unchecked.push(clause);
         }
         let base = &cx.resolver.datasets.base;

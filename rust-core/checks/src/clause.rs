@@ -1,7 +1,6 @@
 //! The kinds of clause in a contract, and what each engine can do about them. A test makes the
 //! table in docs/beam.md from this.
 
-use invaract_contract::RuleKind;
 use invaract_model::engine::Engine;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,21 +51,6 @@ impl Clause {
         Self::PlanRules,
     ];
 
-    /// `None` for a rule that is only kept as a note.
-    pub fn of_rule(rule: &RuleKind) -> Option<Self> {
-        match rule {
-            RuleKind::MergeCondition { .. }
-            | RuleKind::ForbidUnconditionalDelete
-            | RuleKind::AllowedUpdateColumns { .. } => Some(Self::RowLevelRules),
-            RuleKind::ForbidCrossJoin
-            | RuleKind::RequiredGroupBy { .. }
-            | RuleKind::RequiredJoinColumns { .. }
-            | RuleKind::RequiredFilterColumns { .. }
-            | RuleKind::ForbidSensitiveFlow { .. } => Some(Self::PlanRules),
-            RuleKind::Unenforced { .. } => None,
-        }
-    }
-
     pub fn title(self) -> &'static str {
         match self {
             Self::Location => "`location`",
@@ -108,6 +92,9 @@ impl Clause {
             Self::MissingOutput => (Checked("with `failOnMissingOutput`"), Checked("")),
             Self::Constraints | Self::RowLevelRules | Self::PlanRules => (Checked(""), Refused),
         };
-        if engine.is_beam() { beam } else { spark }
+        match engine {
+            Engine::Spark => spark,
+            Engine::BeamJava | Engine::BeamPython => beam,
+        }
     }
 }

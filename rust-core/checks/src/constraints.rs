@@ -7,8 +7,7 @@ use invaract_analysis::values::meaning::describe;
 use invaract_analysis::values::{Analysis, Assessment, Row};
 use invaract_contract::Side;
 use invaract_model::ir::{
-    Api, ChangeKind, Dataset, ExprId, ExprKind, OpId, OpKind, Operation, RowChange, Rows, Source,
-    Write,
+    ChangeKind, Dataset, ExprId, ExprKind, OpId, OpKind, Operation, RowChange, Rows, Source, Write,
 };
 use invaract_model::location::Location;
 use invaract_model::report::{Quality, QualityVerdict};
@@ -17,7 +16,7 @@ use invaract_model::violation::Violation;
 use invaract_model::violation_type::ViolationType;
 use percent_encoding::percent_decode_str;
 
-use super::{CheckResult, Context, folders, inputs, rows, schema, title};
+use super::{CheckResult, Context, folders, inputs, rows, schema, title, wording};
 use crate::clause::Clause;
 use crate::datasets::Match;
 
@@ -109,16 +108,13 @@ fn violation(
         "no value that `{field}` of {} can have meets its constraint",
         title(output.declared)
     );
-    let source = match write.api {
-        _ if it
-            .path
-            .first()
-            .is_some_and(|column| cx.case.find(&write.columns, &column.name).is_none()) =>
-        {
-            format!("the `{field}=` folder in the path")
+    let is_folder =
+        it.path.first().is_some_and(|column| cx.case.find(&write.columns, &column.name).is_none());
+    let source = match is_folder {
+        true => format!("the `{field}=` folder in the path"),
+        false => {
+            format!("the expression that gives `{field}`, or {}", wording::of(write.api).filter)
         }
-        Api::Sql => format!("the expression that gives `{field}`, or the WHERE beneath it"),
-        _ => format!("the expression that gives `{field}`, or the .filter(...) before it"),
     };
     let fix = format!("Correct {source}. If such values are fine, change the constraint.");
     // The value may be a cipher's key, or be made from one.

@@ -6,10 +6,16 @@ use invaract_model::options::CsvOption;
 use invaract_model::violation::{Findings, Violation};
 use invaract_model::violation_type::ViolationType;
 
-use super::{Context, list, title};
+use super::{Context, list, title, wording};
 use crate::datasets::Declared;
 
-pub fn check(declared: &Declared, actual: &Dataset, api: Api, findings: &mut Findings) {
+pub fn check(
+    cx: &Context<'_>,
+    declared: &Declared,
+    actual: &Dataset,
+    api: Api,
+    findings: &mut Findings,
+) {
     let kind = declared
         .side
         .pick(ViolationType::InputCsvOptionsMismatch, ViolationType::OutputCsvOptionsMismatch);
@@ -26,27 +32,17 @@ pub fn check(declared: &Declared, actual: &Dataset, api: Api, findings: &mut Fin
             continue;
         }
         let (name, wanted) = (option.keyword(), format!("{:?}", stated.value));
-        if found.is_none() && api.is_beam() {
-            findings
-                .unchecked
-                .push(format!("Beam does not state the CSV `{name}` of {}", title(declared)));
+        if found.is_none() && !cx.engine().states_formats {
+            findings.unchecked.push(format!(
+                "{} does not state the CSV `{name}` of {}",
+                cx.engine().name,
+                title(declared)
+            ));
             continue;
         }
         // Spark takes both names and lets `sep` win, and pandas takes only `sep` for a write.
         let key = if *option == CsvOption::Delimiter { "sep" } else { name };
-        let fix = match api {
-            Api::Sql => format!("Set OPTIONS ({key} {wanted}) on the table or directory."),
-            Api::BeamJava => {
-                format!("Set `{name}` to {wanted} in the CSVFormat that CsvIO is given.")
-            }
-            Api::BeamPython => {
-                format!("Pass the argument that sets `{key}` to {wanted} to the transform.")
-            }
-            Api::DataFrame | Api::Stream => format!(
-                "Add .option(\"{key}\", {wanted}) to the {}.",
-                declared.side.pick("reader", "writer")
-            ),
-        };
+        let fix = (wording::of(api).set_csv_option)(name, key, &wanted, declared.side);
         let message = format!(
             "{} is {} with another CSV `{name}`",
             title(declared),
@@ -54,7 +50,7 @@ pub fn check(declared: &Declared, actual: &Dataset, api: Api, findings: &mut Fin
         );
         let found = found.map_or("no CSV options".to_owned(), |found| format!("{found:?}"));
         findings.add(
-            Violation::new(kind, message, fix)
+            Violation::new(kind.clone(), message, fix)
                 .location(actual)
                 .compare(wanted, found)
                 .line(stated.line),

@@ -87,12 +87,13 @@ pub struct DatasetIndex {
 impl DatasetIndex {
     /// `pattern_of` compiles each dataset's location.
     pub fn new(
-        contract: &Contract,
+        contract: Option<&Contract>,
         scratch: Vec<Pattern>,
         base: PathName,
         mut pattern_of: impl FnMut(&contract::Dataset) -> Pattern,
     ) -> Self {
-        let sides = [(Side::Input, &contract.inputs), (Side::Output, &contract.outputs)];
+        let (inputs, outputs) = contract.map_or((&[][..], &[][..]), |it| (&it.inputs, &it.outputs));
+        let sides = [(Side::Input, inputs), (Side::Output, outputs)];
         let datasets = sides
             .into_iter()
             .flat_map(|(side, all)| all.iter().map(move |dataset| (side, dataset)));
@@ -109,8 +110,8 @@ impl DatasetIndex {
             declared: declared.collect(),
             scratch,
             base,
-            has_tags: any(&contract.inputs, |field| !field.sensitivity_tags.is_empty()),
-            has_non_null: any(&contract.outputs, |field| !field.nullable),
+            has_tags: any(inputs, |field| !field.sensitivity_tags.is_empty()),
+            has_non_null: any(outputs, |field| !field.nullable),
             index: OnceLock::new(),
         }
     }

@@ -6,20 +6,14 @@ use invaract_model::location::Location;
 
 use super::{CheckResult, Context, catalog, format, partitioning, schema};
 use crate::datasets::Match;
-use crate::history::Effect;
 
 pub fn check(cx: &Context<'_>, definition: &Definition, out: &mut CheckResult) {
-    let Definition { target, columns, partitioning, has_rows } = definition;
-    // Another name for an output's files shows them in its own way, and leaves the output as it is.
-    let names = target.names().filter(|it| !has_rows || matches!(it, Location::Table(_)));
-    let Some(output) = output_at(cx, names) else { return };
+    let Definition { target, columns, partitioning, .. } = definition;
+    let Some(output) = output(cx, definition) else { return };
     out.guard(output.declared, target);
-    if *has_rows {
-        out.effects.push(Effect::RebuildEnded(target.clone()));
-    }
     let findings = &mut out.findings;
     if !target.formats.is_empty() {
-        format::check(output.declared, target, Api::Sql, findings);
+        format::check(cx, output.declared, target, Api::Sql, findings);
     }
     catalog::check(cx, output.declared, target, findings);
     // Without columns, the table takes them from its files or from its first write.
@@ -33,15 +27,20 @@ pub fn check(cx: &Context<'_>, definition: &Definition, out: &mut CheckResult) {
     }
 }
 
-/// A table that was not there holds only what the job goes on to write.
-pub fn start_rebuild(cx: &Context<'_>, target: &Dataset, out: &mut CheckResult) {
+/// The job is about to fill a table that was not there.
+pub fn guard_new_table(cx: &Context<'_>, target: &Dataset, out: &mut CheckResult) {
     if let Some(output) = output_at(cx, target.names()) {
         out.guard(output.declared, target);
-        out.effects.push(Effect::RebuildStarted { target: target.clone(), now_ms: cx.now_ms });
     }
 }
 
-fn output_at<'a>(cx: &Context<'a>, names: impl Iterator<Item = Location>) -> Option<Match<'a>> {
+/// Another name for an output's files shows them in its own way, and leaves the output as it is.
+pub fn output<'a>(cx: &Context<'a>, definition: &Definition) -> Option<Match<'a>> {
+    let names = definition.target.names();
+    output_at(cx, names.filter(|it| !definition.has_rows || matches!(it, Location::Table(_))))
+}
+
+pub fn output_at<'a>(cx: &Context<'a>, names: impl Iterator<Item = Location>) -> Option<Match<'a>> {
     let found = cx.resolver.origins(&names.collect::<Vec<_>>());
     found.into_iter().find(|it| it.declared.side == Side::Output && it.below.is_empty())
 }

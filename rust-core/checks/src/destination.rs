@@ -5,7 +5,7 @@ use invaract_model::ir::{Action, Dataset, Operation, Removal, Write};
 use invaract_model::violation::{Findings, Violation};
 use invaract_model::violation_type::ViolationType;
 
-use super::{CheckResult, Context, list, title};
+use super::{CheckResult, Context, list, title, wording};
 use crate::UndeclaredOutputs;
 use crate::datasets::{Declared, TargetKind};
 
@@ -26,8 +26,9 @@ pub fn check(
         }
         TargetKind::Undeclared => {
             let mut violation = no_such_output(cx, target);
-            if write.api.is_beam() && target.locations.iter().any(|it| it.as_path().is_some()) {
-                violation.remediation += " Files go to the folder that their prefix lies in: `out/part` writes to `out`.";
+            let is_files = target.locations.iter().any(|it| it.as_path().is_some());
+            if let Some(hint) = wording::of(write.api).where_files_go.filter(|_| is_files) {
+                violation.remediation += &format!(" {hint}");
             }
             violation
         }

@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use invaract_analysis::lineage::Traced;
 use invaract_analysis::non_null::NonNull;
 use invaract_contract::{Field, Side};
 use invaract_model::ir::{ChangeKind, Dataset, OpId, OpKind, Operation, Source, Write};
@@ -11,19 +10,16 @@ use invaract_model::violation::{Findings, Violation};
 use invaract_model::violation_type::ViolationType;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Context, catalog, csv, folders, format, list, nullability, schema, title};
+use super::{Context, catalog, csv, folders, format, list, nullability, schema, title, wording};
 use crate::clause::{Clause, Support};
 use crate::datasets::{Declared, Match};
-use crate::history::{Provenance, UpstreamOperators};
+use crate::history::Provenance;
 
 #[derive(Debug, Default)]
 pub struct Sources {
     pub provenance: Provenance,
     /// For each read, what its contract or an earlier write says is not null.
     pub promises: FxHashMap<OpId, NonNull>,
-    /// What flows into each written column, and what the rows have come through. Callers fill them in.
-    pub traced: Traced,
-    pub course: UpstreamOperators,
 }
 
 pub fn check(cx: &Context<'_>, query: OpId) -> Sources {
@@ -99,12 +95,7 @@ fn hidden(cx: &Context<'_>, what: &str, provenance: &mut Provenance) -> NonNull 
     provenance.partly_hidden = true;
     if cx.settings.reject_undeclared_inputs {
         let message = format!("the write reads {what}, which hides where its rows came from");
-        let fix = match cx.settings.engine.is_beam() {
-            true => {
-                "Read from a declared input, at a location that is fixed when the pipeline is built."
-            }
-            false => "Read from a declared input, with DataFrames or SQL in place of an RDD.",
-        };
+        let fix = wording::of(cx.settings.engine.api()).read_declared_input;
         let violation = Violation::new(ViolationType::UndeclaredInput, message, fix);
         provenance.findings.merge(&Findings { violations: vec![violation], ..Findings::default() });
     }
@@ -133,9 +124,9 @@ fn read(
         let mut promise = NonNull::default();
         for origin in &origins {
             let declared = origin.declared;
-            let added = match cx.settings.engine.is_beam() {
-                true => Vec::new(),
-                false => folders::folder_columns(columns, origin, cx.case),
+            let added = match cx.engine().reads_folder_columns {
+                true => folders::folder_columns(columns, origin, cx.case),
+                false => Vec::new(),
             };
             let key = added.iter().map(|column| format!("{column:?}")).collect();
             if checked.insert((&declared.dataset.name, declared.side, key)) {
@@ -184,14 +175,18 @@ fn against_input(
 ) {
     let (declared, mut found) = (origin.declared, Findings::default());
     let (api, fields) = (cx.settings.engine.api(), &declared.dataset.fields);
-    format::check(declared, dataset, api, &mut found);
-    csv::check(declared, dataset, api, &mut found);
+    format::check(cx, declared, dataset, api, &mut found);
+    csv::check(cx, declared, dataset, api, &mut found);
     catalog::check(cx, declared, dataset, &mut found);
     let promised = schema::paths_where(fields, |field: &Field| !field.nullable);
     if !dataset.unknown.columns {
         schema::check(cx, declared, columns, dataset, api, &mut found);
     } else if !fields.is_empty() {
-        found.unchecked.push(format!("Beam does not state the columns of {}", title(declared)));
+        found.unchecked.push(format!(
+            "{} does not state the columns of {}",
+            cx.engine().name,
+            title(declared)
+        ));
     }
     if Clause::InputNonNull.support(cx.settings.engine) != Support::Trusted {
         let columns: Vec<Column> = columns.iter().copied().cloned().collect();
@@ -219,9 +214,7 @@ pub fn check_derivation(
     }
     let stated = output.dataset.derived_from.as_ref();
     let needed = |input: &&Declared| {
-        stated.map_or(cx.contract.outputs.len() == 1, |names| {
-            names.value.contains(&input.dataset.name)
-        })
+        stated.map_or(cx.outputs().len() == 1, |names| names.value.contains(&input.dataset.name))
     };
     for input in cx.resolver.datasets.side(Side::Input).filter(needed) {
         if provenance.inputs.contains(&input.dataset.name) {
@@ -232,10 +225,7 @@ pub fn check_derivation(
             input.pattern
         );
         if provenance.partly_hidden {
-            fix += match write.api.is_beam() {
-                true => " Its location has to be fixed when the pipeline is built.",
-                false => " If it is read through an RDD, use DataFrames or SQL instead.",
-            };
+            fix += &format!(" {}", wording::of(write.api).input_may_be_hidden);
         }
         let reads = cx.plan.operators_in([write.query]).into_iter().filter_map(|op| {
             match &cx.plan[op].kind {

@@ -2,7 +2,6 @@
 
 #![forbid(unsafe_code)]
 
-mod allowed_update_columns;
 mod alteration;
 mod catalog;
 pub mod clause;
@@ -12,26 +11,22 @@ mod csv;
 pub mod datasets;
 mod definition;
 mod destination;
+mod effects;
+mod facts;
 mod folders;
-mod forbid_cross_join;
-mod forbid_sensitive_flow;
-mod forbid_unconditional_delete;
 mod format;
+mod governing;
 pub mod history;
 mod inputs;
 mod lineage;
-mod merge_condition;
 mod model;
 mod nullability;
 mod own_source;
 mod partitioning;
 mod removal;
 mod rename;
-mod required_filter_columns;
-mod required_group_by;
-mod required_join_columns;
-mod required_step;
 mod rows;
+pub mod rules;
 mod save_mode;
 mod schema;
 mod settings;
@@ -39,25 +34,29 @@ mod stream;
 mod unverifiable;
 pub mod waivers;
 mod whole_job;
+mod wording;
 mod write;
 
 use invaract_contract as contract;
 use invaract_contract::{Contract, Rule};
+use invaract_model::engine::Capabilities;
 use invaract_model::ir::{Action, Dataset, Plan};
 use invaract_model::report::{Lineage, Quality};
 use invaract_model::types::NameCase;
 use invaract_model::violation::Findings;
 
 pub use self::destination::outputs_underneath;
+pub use self::governing::Governing;
 pub use self::rows::{RowCheck, Term, settle as settle_row_checks};
 pub use self::settings::{CheckSettings, UndeclaredOutputs};
 use crate::clause::{Clause, Support};
 use crate::datasets::{DatasetResolver, Declared};
+use crate::facts::{QueryFacts, WriteFacts};
 use crate::history::{Effect, WriteHistory};
 
 /// Everything that a check may look at.
 pub struct Context<'a> {
-    pub contract: &'a Contract,
+    pub governing: &'a Governing,
     pub settings: CheckSettings<'a>,
     pub resolver: DatasetResolver<'a>,
     pub history: &'a WriteHistory,
@@ -96,34 +95,55 @@ pub fn check(cx: &Context<'_>, actions: &[Action]) -> CheckResult {
     let mut result = CheckResult::default();
     let out = &mut result;
     for action in actions {
-        match action {
-            Action::Write(write) if write.target.is_model() => model::check(cx, write, out),
-            Action::Write(write) => write::check(cx, write, out),
-            Action::Create(target) => {
-                definition::start_rebuild(cx, target, out);
-                out.effects.push(Effect::Emptied(target.clone()));
+        let effects = match action {
+            Action::Write(write) if !write.target.is_model() => {
+                let facts = WriteFacts::of(cx, write);
+                write::check(cx, &facts, out);
+                effects::of_write(cx, facts)
             }
-            Action::Define(definition) => definition::check(cx, definition, out),
-            Action::DropMissing(target) => definition::start_rebuild(cx, target, out),
-            Action::Restore(target) => {
-                out.effects.push(Effect::Restored { target: target.clone(), now_ms: cx.now_ms })
+            Action::StartStream { query, unresolved_write, checkpoint: None, .. } => {
+                let facts = QueryFacts::of(cx, *query, unresolved_write.as_deref());
+                stream::check(cx, &facts, out);
+                effects::of_query(cx, *query, facts, None)
             }
-            Action::Remove(removal) => removal::check(cx, removal, actions, out),
-            Action::Alter(alteration) => alteration::check(cx, alteration, out),
-            Action::Relocate(relocation) => unverifiable::check_relocation(cx, relocation, out),
-            Action::StartStream { query, checkpoint: Some(made), .. } => {
-                stream::note_checkpoint(cx, *query, made, out)
+            _ => {
+                check_without_rows(cx, action, actions, out);
+                effects::of(cx, action)
             }
-            Action::StartStream { query, unresolved_write, .. } => {
-                stream::check(cx, *query, unresolved_write.as_deref(), out)
-            }
-            Action::Unverifiable(command) => unverifiable::check_command(cx, command, out),
-            Action::UnknownTransform(step) => unverifiable::check_step(cx, step, out),
-            Action::EndOfJob => whole_job::check(cx, out),
-            Action::MissingOutputs { outputs, .. } => whole_job::check_unwritten(cx, outputs, out),
-        }
+        };
+        out.effects.extend(effects);
     }
     result
+}
+
+/// The effects that [`check`] gives, for a contract that only has to remember these actions.
+pub fn effects(cx: &Context<'_>, actions: &[Action]) -> Vec<Effect> {
+    actions.iter().flat_map(|action| effects::of(cx, action)).collect()
+}
+
+/// Checks an action of which no facts are derived. `statement` is all that the same statement does.
+fn check_without_rows(
+    cx: &Context<'_>,
+    action: &Action,
+    statement: &[Action],
+    out: &mut CheckResult,
+) {
+    match action {
+        Action::Write(write) => model::check(cx, write, out),
+        Action::Create(target) | Action::DropMissing(target) => {
+            definition::guard_new_table(cx, target, out)
+        }
+        Action::Define(definition) => definition::check(cx, definition, out),
+        Action::Remove(removal) => removal::check(cx, removal, statement, out),
+        Action::Alter(alteration) => alteration::check(cx, alteration, out),
+        Action::Relocate(relocation) => unverifiable::check_relocation(cx, relocation, out),
+        Action::Unverifiable(command) => unverifiable::check_command(cx, command, out),
+        Action::UnknownTransform(step) => unverifiable::check_step(cx, step, out),
+        Action::EndOfJob => whole_job::check(cx, out),
+        Action::MissingOutputs { outputs, .. } => whole_job::check_unwritten(cx, outputs, out),
+        // The faults of a checkpoint's inputs count only once its rows reach an output.
+        Action::StartStream { .. } | Action::Restore(_) => {}
+    }
 }
 
 impl CheckResult {
@@ -135,10 +155,30 @@ impl CheckResult {
 }
 
 impl<'a> Context<'a> {
-    /// The empty contract remembers writes for those of a folder that the job has yet to touch,
-    /// whatever their rules are.
-    fn is_stand_in(&self) -> bool {
-        self.contract.outputs.is_empty()
+    fn contract(&self) -> Option<&'a Contract> {
+        self.governing.contract()
+    }
+
+    fn outputs(&self) -> &'a [contract::Dataset] {
+        self.contract().map_or(&[], |it| &it.outputs)
+    }
+
+    fn rules(&self) -> &'a [Rule] {
+        self.contract().map_or(&[], |it| &it.rules)
+    }
+
+    fn is_odcs(&self) -> bool {
+        self.contract().is_some_and(|it| it.is_odcs)
+    }
+
+    /// Whether to derive a fact that only some rules read. What is remembered under no contract
+    /// serves the contracts of a folder that the job has yet to touch, whatever their rules are.
+    fn may_need(&self, reads_it: fn(&Rule) -> bool) -> bool {
+        self.contract().is_none_or(|it| it.rules.iter().any(reads_it))
+    }
+
+    fn engine(&self) -> &'static Capabilities {
+        self.settings.engine.capabilities()
     }
 
     fn refuses(&self, clause: Clause) -> bool {
@@ -146,7 +186,7 @@ impl<'a> Context<'a> {
     }
 
     fn rules_of(&self, output: &'a contract::Dataset) -> impl Iterator<Item = &'a Rule> + use<'a> {
-        self.contract.rules.iter().filter(move |rule| rule.binds(output))
+        self.rules().iter().filter(move |rule| rule.binds(output))
     }
 }
 

@@ -1,13 +1,14 @@
 //! Traces the columns of a write, for the report and for `forbid_sensitive_flow`.
 
 use invaract_analysis::lineage::{Origins, Stored, Traced, Tracer, Value};
-use invaract_contract::{RuleKind, Side};
+use invaract_contract::Side;
 use invaract_model::ir::{ColumnId, Dataset, OpId, Write};
 use invaract_model::report::Lineage;
 use invaract_model::types::Column;
 
 use super::{Context, inputs};
 use crate::datasets::Declared;
+use crate::rules::forbid_sensitive_flow;
 
 pub fn of_write(cx: &Context<'_>, write: &Write) -> Traced {
     trace(cx, |tracer| tracer.rows(&write.rows))
@@ -33,14 +34,10 @@ pub fn entries(cx: &Context<'_>, write: &Write, traced: &Traced) -> Vec<Lineage>
 
 /// Costs nothing unless the report or a rule has a use for it.
 fn trace(cx: &Context<'_>, run: impl FnOnce(Tracer<'_>) -> Traced) -> Traced {
-    let allowances = cx.contract.rules.iter().filter_map(|rule| match &rule.kind {
-        RuleKind::ForbidSensitiveFlow { allow_through, .. } => Some(allow_through.as_slice()),
-        _ => None,
-    });
-    let allowances: Vec<&[String]> = allowances.collect();
-    if allowances.is_empty() && !cx.settings.records_lineage && !cx.is_stand_in() {
+    let for_report = cx.settings.records_lineage.then(Vec::new);
+    let Some(allowances) = forbid_sensitive_flow::allowances(cx).or(for_report) else {
         return Traced::default();
-    }
+    };
     run(Tracer::new(cx.plan, &Known(cx), &allowances, cx.case))
 }
 

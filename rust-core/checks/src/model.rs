@@ -26,7 +26,7 @@ pub fn check(cx: &Context<'_>, write: &Write, out: &mut CheckResult) {
 
 fn against_output(cx: &Context<'_>, write: &Write, output: &Declared, findings: &mut Findings) {
     let declared = &output.dataset;
-    format::check(output, &write.target, write.api, findings);
+    format::check(cx, output, &write.target, write.api, findings);
     if declared.format.is_none() && !declared.fields.is_empty() {
         let message = format!("{} has a schema, and is written as a model", title(output));
         let fix = "Save the model to a folder of its own, and declare that with no `schema`.";
@@ -36,11 +36,11 @@ fn against_output(cx: &Context<'_>, write: &Write, output: &Declared, findings: 
     }
     let needs_inputs = match &declared.derived_from {
         Some(names) => !names.value.is_empty(),
-        None => cx.contract.outputs.len() == 1 && !cx.contract.inputs.is_empty(),
+        None => cx.contract().is_some_and(|it| it.outputs.len() == 1 && !it.inputs.is_empty()),
     };
     let clauses = [("the inputs", needs_inputs), ("the `saveMode`", declared.save_mode.is_some())];
     let stated = clauses.into_iter().filter(|it| it.1).map(|it| it.0.to_owned());
-    let rules = cx.rules_of(declared).map(|rule| format!("the rule `{}`", rule.kind.keyword()));
+    let rules = cx.rules_of(declared).map(|rule| format!("the rule `{}`", rule.keyword()));
     findings.unchecked.extend(stated.chain(rules).map(|clause| {
         format!("{clause} of {} cannot be checked, as it is a model", title(output))
     }));

@@ -4,12 +4,12 @@ use invaract_analysis::constant::Constant;
 use invaract_analysis::non_null::NonNull;
 use invaract_analysis::term::Terms;
 use invaract_contract::Field;
-use invaract_model::ir::{Api, Dataset, Write};
+use invaract_model::ir::{Dataset, Write};
 use invaract_model::types::{Column, NameCase};
 use invaract_model::violation::{Findings, Violation};
 use invaract_model::violation_type::ViolationType;
 
-use super::{Context, title};
+use super::{Context, title, wording};
 use crate::datasets::Declared;
 
 pub fn check(
@@ -22,17 +22,12 @@ pub fn check(
 ) {
     let known = proved.join(&NonNull::of_columns(columns, cx.case));
     for (path, line) in unproved(&output.dataset.fields, columns, &known, cx.case) {
-        let remedy = match write.api {
-            Api::BeamJava => {
-                format!("Make `{path}` a field that is not nullable in the schema that is written")
-            }
-            Api::BeamPython => format!(
-                "Give `{path}` a type that is not Optional, or make it required in the sink's schema"
-            ),
-            _ if cx.case.find(columns, &path).is_some() && is_left_null(cx, write, &path) => {
+        let remedy = match wording::of(write.api).declare_non_null {
+            Some(declare) => declare(&path),
+            None if cx.case.find(columns, &path).is_some() && is_left_null(cx, write, &path) => {
                 format!("Give `{path}` a value, as the statement leaves it out or sets it to NULL")
             }
-            Api::Sql | Api::DataFrame | Api::Stream => format!(
+            None => format!(
                 "Find what lets a null into `{path}`, such as an outer join or a nullable input. If none is expected, set {}=true to check the rows",
                 cx.settings.engine.spell("runtimeDataQuality")
             ),

@@ -5,7 +5,7 @@ use invaract_model::ir::{Api, Dataset, PartitionKey};
 use invaract_model::violation::{Findings, Violation};
 use invaract_model::violation_type::ViolationType;
 
-use super::{Context, list, title};
+use super::{Context, list, title, wording};
 use crate::datasets::Match;
 
 /// If any field is a partition key, the keys are exactly those. If none is, only `partitioned: false` binds.
@@ -18,7 +18,7 @@ pub fn check(
     let fields = &output.declared.dataset.fields;
     // ODCS describes the table or the topic itself, whose partitions are its server's business.
     let is_served = ["jdbc", "kafka"].iter().any(|format| target.has_format(format));
-    if target.unknown.partitioning || cx.contract.is_odcs && is_served {
+    if target.unknown.partitioning || cx.is_odcs() && is_served {
         if fields.iter().any(|field| field.partitioned.is_some()) {
             let clause =
                 format!("the job does not state how {} is partitioned", title(output.declared));
@@ -51,15 +51,10 @@ pub fn check(
     if barred.is_none() && all_declared && keys.iter().all(in_place) {
         return;
     }
-    let names = || keys.iter().map(|key| &key.name);
-    let fix = match (keys.is_empty(), barred, api) {
-        (true, Some(barred), _) => format!("Do not partition by `{}`.", barred.name),
-        (.., Api::Sql) => format!("Create the table with PARTITIONED BY ({}).", list(names())),
-        (.., Api::BeamJava | Api::BeamPython) => format!(
-            "Partition by {}: on a table through its IO, and for files with `key=value` folders in the prefix.",
-            list(names())
-        ),
-        _ => format!("Write with .partitionBy({}).", list(names().map(|name| format!("{name:?}")))),
+    let names: Vec<&str> = keys.iter().map(|key| key.name.as_str()).collect();
+    let fix = match barred.filter(|_| keys.is_empty()) {
+        Some(barred) => format!("Do not partition by `{}`.", barred.name),
+        None => (wording::of(api).partition_by)(&names),
     };
     let message = format!("{} is not partitioned as declared", title(output.declared));
     let line =
@@ -67,7 +62,7 @@ pub fn check(
     findings.add(
         Violation::new(ViolationType::OutputPartitioningMismatch, message, fix)
             .location(target)
-            .compare(list(names()), list(actual))
+            .compare(list(names), list(actual))
             .line(line),
     );
 }

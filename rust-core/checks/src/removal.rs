@@ -1,22 +1,19 @@
 //! DROP, TRUNCATE and their kin.
 
-use invaract_contract::{PartitionOverwriteMode, RuleKind};
+use invaract_contract::PartitionOverwriteMode;
 use invaract_model::ir::{Action, Dataset, Removal, RemovalKind};
 use invaract_model::options::SaveMode;
 use invaract_model::violation::{Findings, Violation};
 use invaract_model::violation_type::ViolationType;
 
-use super::{CheckResult, Context, destination, forbid_unconditional_delete, title, unverifiable};
+use super::{CheckResult, Context, destination, title, unverifiable};
 use crate::datasets::{Declared, TargetKind};
-use crate::history::Effect;
+use crate::rules::forbid_unconditional_delete;
 
 /// `statement` is all that the same statement does.
 pub fn check(cx: &Context<'_>, removal: &Removal, statement: &[Action], out: &mut CheckResult) {
     let Removal { target, kind, .. } = removal;
-    let keeps_files = *kind == RemovalKind::DropTable { keeps_files: true };
-    // A scratch name for someone else's files can go, as the files stay.
-    let only_name = Dataset { table: target.table.clone(), ..Dataset::default() };
-    if keeps_files && matches!(cx.resolver.target_kind(&only_name), TargetKind::Scratch) {
+    if drops_only_a_scratch_name(cx, removal) {
         return;
     }
     let name = if target.is_view() { "DROP or RENAME" } else { kind.statement() };
@@ -48,13 +45,13 @@ pub fn check(cx: &Context<'_>, removal: &Removal, statement: &[Action], out: &mu
             }
         }
     }
-    if !matches!(placement, TargetKind::Scratch) {
-        out.effects.push(Effect::RebuildStarted { target: target.clone(), now_ms: cx.now_ms });
-        out.effects.extend(keeps_files.then(|| Effect::RebuildEnded(target.clone())));
-    }
-    if kind.empties() {
-        out.effects.push(Effect::Emptied(target.clone()));
-    }
+}
+
+/// A scratch name for someone else's files can go, as the files stay.
+pub fn drops_only_a_scratch_name(cx: &Context<'_>, removal: &Removal) -> bool {
+    let only_name = Dataset { table: removal.target.table.clone(), ..Dataset::default() };
+    removal.kind == RemovalKind::DropTable { keeps_files: true }
+        && matches!(cx.resolver.target_kind(&only_name), TargetKind::Scratch)
 }
 
 /// DROP DATABASE drops each table and then their folder, and a table's drop has a verdict of its own.
@@ -84,13 +81,11 @@ fn of_output(
 ) {
     let Removal { target, kind, is_irreversible } = removal;
     let (declared, is_whole) = (&output.dataset, *kind != RemovalKind::Partitions);
-    let forbidding =
-        cx.rules_of(declared).find(|it| it.kind == RuleKind::ForbidUnconditionalDelete);
-    if let Some(rule) = forbidding.filter(|_| is_whole) {
+    if let Some(rule) = forbid_unconditional_delete::of(cx, output).filter(|_| is_whole) {
         // The rule has judged a DELETE by its predicate.
         if *kind != RemovalKind::Delete {
             let message = format!("{operation} removes every row");
-            findings.add(forbid_unconditional_delete::violation(&message, target, rule));
+            findings.add(forbid_unconditional_delete::violation(rule, target, message));
         }
         return;
     }

@@ -4,7 +4,6 @@ use invaract_model::ir::Dataset;
 
 use super::{CheckResult, Context, destination, unverifiable};
 use crate::datasets::TargetKind;
-use crate::history::Effect;
 
 pub fn check(
     cx: &Context<'_>,
@@ -22,7 +21,4 @@ pub fn check(
         unverifiable::unless_free(cx, placement, to, ("RENAME", &operation), out);
     }
     destination::check_folder(cx, to, "RENAME on", &mut out.findings);
-    if matches!(placement, TargetKind::Undeclared) {
-        out.effects.push(Effect::SetAside(to.clone()));
-    }
 }

@@ -6,7 +6,7 @@ use invaract_model::options::SaveMode;
 use invaract_model::violation::{Findings, Violation};
 use invaract_model::violation_type::ViolationType;
 
-use super::{Context, title};
+use super::{Context, title, wording};
 use crate::datasets::Match;
 
 pub fn check(cx: &Context<'_>, write: &Write, output: &Match<'_>, findings: &mut Findings) {
@@ -61,7 +61,7 @@ pub fn check(cx: &Context<'_>, write: &Write, output: &Match<'_>, findings: &mut
             "saveMode",
             stated.value.keyword(),
             mode.keyword(),
-            mode_fix(stated.value, write.api),
+            (wording::of(write.api).use_save_mode)(stated.value),
             stated.line,
         );
         return;
@@ -78,17 +78,7 @@ pub fn check(cx: &Context<'_>, write: &Write, output: &Match<'_>, findings: &mut
     };
     if found != stated.value {
         let wanted = stated.value.keyword();
-        let fix = match write.api {
-            Api::Sql => format!(
-                "Run SET spark.sql.sources.partitionOverwriteMode={wanted} before an INSERT OVERWRITE of a partitioned table."
-            ),
-            Api::BeamJava | Api::BeamPython => {
-                "A write to one named partition satisfies either mode.".to_owned()
-            }
-            Api::DataFrame | Api::Stream => format!(
-                "Add .option(\"partitionOverwriteMode\", \"{wanted}\") to a partitioned write. For a table, set spark.sql.sources.partitionOverwriteMode and use insertInto, as saveAsTable replaces a table of files whole."
-            ),
-        };
+        let fix = (wording::of(write.api).use_overwrite_mode)(wanted);
         mismatch("partitionOverwriteMode", wanted, found.keyword(), fix, stated.line);
     }
 }
@@ -102,30 +92,4 @@ fn onto_restored_rows(write: &Write, output: &Match<'_>) -> Violation {
     Violation::new(ViolationType::OutputSaveModeMismatch, message, fix)
         .location(&write.target)
         .line(output.declared.dataset.line)
-}
-
-fn mode_fix(wanted: SaveMode, api: Api) -> String {
-    match (api, wanted) {
-        (Api::Sql, SaveMode::Append) => "Use INSERT INTO.".to_owned(),
-        (Api::Sql, SaveMode::Overwrite) => "Use INSERT OVERWRITE.".to_owned(),
-        (Api::Sql, SaveMode::Ignore) => "Use CREATE TABLE IF NOT EXISTS ... AS SELECT.".to_owned(),
-        (Api::Sql, SaveMode::Error) => "Use CREATE TABLE ... AS SELECT.".to_owned(),
-        (Api::Stream, SaveMode::Append) => "Use .outputMode(\"append\").".to_owned(),
-        (Api::Stream, _) => {
-            "A stream appends, or overwrites in complete mode. Declare the one that it does."
-                .to_owned()
-        }
-        (Api::BeamJava | Api::BeamPython, _) => {
-            let disposition = match wanted {
-                SaveMode::Append => "WRITE_APPEND",
-                SaveMode::Overwrite => "WRITE_TRUNCATE",
-                SaveMode::Error => "WRITE_EMPTY",
-                SaveMode::Ignore => return "No sink of Beam's has this mode.".to_owned(),
-            };
-            format!(
-                "On BigQuery, set the write disposition to {disposition}. Beam's other tables and topics only append."
-            )
-        }
-        (Api::DataFrame, _) => format!("Write with .mode(\"{}\").", wanted.keyword()),
-    }
 }

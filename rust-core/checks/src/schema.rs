@@ -10,8 +10,9 @@ use invaract_model::violation::{Findings, Notice, Violation};
 use invaract_model::violation_type::ViolationType;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Context, constraints, list, rows, title};
+use super::{Context, constraints, list, rows, title, wording};
 use crate::datasets::Declared;
+use crate::wording::Wording;
 
 pub fn check(
     cx: &Context<'_>,
@@ -41,7 +42,14 @@ pub fn check(
             list(constrained)
         ));
     }
-    let mut comparison = Comparison { cx, declared, actual, api, findings, additions: Vec::new() };
+    let mut comparison = Comparison {
+        cx,
+        declared,
+        actual,
+        wording: wording::of(api),
+        findings,
+        additions: Vec::new(),
+    };
     comparison.level("", fields, columns, declared.dataset.line);
     let additions = comparison.additions;
     findings.notices.extend((!additions.is_empty()).then(|| notice(declared, additions)));
@@ -76,16 +84,15 @@ pub fn check_unstated(cx: &Context<'_>, output: &Declared, write: &Write, findin
     if output.dataset.fields.is_empty() {
         return check(cx, output, &[], &write.target, write.api, findings);
     }
-    let rows = if write.api == Api::BeamPython {
-        "beam.Row or NamedTuple elements with typed fields"
-    } else {
-        "elements that have a Beam schema"
-    };
+    let rows = wording::of(write.api).typed_rows;
     let fix = format!(
         "Write {rows} through an IO that takes its columns from them, or give the sink a schema. Otherwise remove `schema` from the output."
     );
-    let message =
-        format!("{} declares columns, and Beam does not state those of the write", title(output));
+    let message = format!(
+        "{} declares columns, and {} does not state those of the write",
+        title(output),
+        cx.engine().name
+    );
     let violation = Violation::new(ViolationType::UnverifiableWrite, message, fix);
     let step = match &cx.plan[write.query].kind {
         OpKind::Unknown { name, .. } => Some(name.clone()),
@@ -111,7 +118,7 @@ struct Comparison<'a, 'b> {
     cx: &'a Context<'b>,
     declared: &'a Declared,
     actual: &'a Dataset,
-    api: Api,
+    wording: &'static Wording,
     findings: &'a mut Findings,
     /// The paths of the columns that the contract neither names nor forbids.
     additions: Vec<String>,
@@ -174,7 +181,7 @@ impl Comparison<'_, '_> {
         if wanted.accepts(found, self.cx.case) {
             return true;
         }
-        let is_plain_text = self.cx.contract.is_odcs
+        let is_plain_text = self.cx.is_odcs()
             && (self.actual.table.is_none() || self.actual.has_format("jdbc"))
             && wanted.with_plain_text().accepts(found, self.cx.case);
         if is_plain_text {
@@ -186,9 +193,9 @@ impl Comparison<'_, '_> {
         is_plain_text
     }
 
-    /// Beam reads only what is inside the files.
+    /// Some engines read only what is inside the files.
     fn is_in_folder_names(&self, field: &Field) -> bool {
-        self.api.is_beam()
+        !self.cx.engine().reads_folder_columns
             && self.declared.side == Side::Input
             && self.actual.table.is_none()
             && field.partitioned == Some(true)
@@ -198,15 +205,11 @@ impl Comparison<'_, '_> {
         let side = self.declared.side;
         let similar =
             suggest::near_miss(&field.name, undeclared.iter().map(|column| column.name.as_str()));
-        let fix = match (side, similar, self.api) {
-            (Side::Input, Some(similar), _) => format!("It has `{similar}`. Ask its producer about the rename, or correct the contract."),
-            (Side::Input, None, _) => "Ask its producer about the column. If the files do have it, add it to the job's read schema.".to_owned(),
-            (Side::Output, Some(similar), api) if api.is_beam() => format!("Rename the field `{similar}` to `{}` in the schema that is written.", field.name),
-            (Side::Output, None, api) if api.is_beam() => format!("Add the field `{path}` to the schema that is written."),
-            (Side::Output, Some(similar), Api::Sql) => format!("Name it {similar} AS {}.", field.name),
-            (Side::Output, Some(similar), _) => format!("Rename it: .withColumnRenamed({similar:?}, {:?}).", field.name),
-            (Side::Output, None, Api::Sql) => format!("Add `{path}` to the SELECT, and to the table if it exists."),
-            (Side::Output, None, _) => format!("Select `{path}` before the write, or add it with .withColumn(...)."),
+        let fix = match (side, similar) {
+            (Side::Input, Some(similar)) => format!("It has `{similar}`. Ask its producer about the rename, or correct the contract."),
+            (Side::Input, None) => "Ask its producer about the column. If the files do have it, add it to the job's read schema.".to_owned(),
+            (Side::Output, Some(similar)) => (self.wording.rename_column)(similar, &field.name),
+            (Side::Output, None) => (self.wording.add_column)(path),
         };
         let kind = side.pick(ViolationType::MissingInputField, ViolationType::MissingOutputField);
         let message = format!("{} lacks the required column `{path}`", title(self.declared));
@@ -220,19 +223,13 @@ impl Comparison<'_, '_> {
 
     fn wrong_type(&mut self, path: &str, field: &Field, column: &Column) {
         let (side, wanted) = (self.declared.side, field.type_spec.castable());
-        // A cast can round a value or make it null, so it is no fix for what an input has done.
-        let unless_drifted = |cast: String| {
-            format!(
-                "{cast} If the type comes from an input that has changed, correct that instead."
-            )
-        };
-        let fix = match (side, self.api) {
-            (Side::Input, api) if api.is_beam() => "Ask its producer about the change. If the data has the declared type, correct the schema that it is read with.".to_owned(),
-            (Side::Input, _) => "Ask its producer about the change. If the type is inferred, look for values that do not fit: .schema(...) turns them into nulls, unless `mode` is FAILFAST.".to_owned(),
-            (Side::Output, api) if api.is_beam() => unless_drifted(format!("Convert `{path}` to {wanted} if every value fits, and give it that type in the schema that is written.")),
-            (Side::Output, Api::Sql) => unless_drifted(format!("Write CAST({path} AS {wanted}) if every value fits, and change the column's type in the table if that exists.")),
-            (Side::Output, _) if path != field.name => unless_drifted(format!("Rebuild the struct with col({path:?}).cast(\"{wanted}\") if every value fits.")),
-            (Side::Output, _) => unless_drifted(format!("Cast it if every value fits: .withColumn({path:?}, col({path:?}).cast(\"{wanted}\")).")),
+        let fix = match side {
+            Side::Input => self.wording.retyped_input.to_owned(),
+            // A cast can round a value or make it null, so it is no fix for what an input has done.
+            Side::Output => format!(
+                "{} If the type comes from an input that has changed, correct that instead.",
+                (self.wording.cast_column)(path, &wanted.to_string(), path != field.name)
+            ),
         };
         let kind = side
             .pick(ViolationType::InputFieldTypeMismatch, ViolationType::OutputFieldTypeMismatch);
@@ -246,15 +243,9 @@ impl Comparison<'_, '_> {
 
     fn undeclared(&mut self, path: &str, column: &Column, line: u32) {
         let side = self.declared.side;
-        let fix = match (side, self.api) {
-            (Side::Input, _) => {
-                "Ask its producer what the column is, and then declare it.".to_owned()
-            }
-            (Side::Output, api) if api.is_beam() => {
-                format!("Remove `{path}` from the schema that is written, or declare it.")
-            }
-            (Side::Output, Api::Sql) => format!("Leave `{path}` out of the SELECT, or declare it."),
-            (Side::Output, _) => format!("Remove it with .drop({path:?}), or declare it."),
+        let fix = match side {
+            Side::Input => "Ask its producer what the column is, and then declare it.".to_owned(),
+            Side::Output => (self.wording.drop_column)(path),
         };
         let kind =
             side.pick(ViolationType::UndeclaredInputColumn, ViolationType::UndeclaredOutputColumn);

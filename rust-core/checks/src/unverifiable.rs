@@ -1,13 +1,11 @@
 //! Statements that change data with no query to check.
 
-use invaract_contract::Rule;
 use invaract_model::ir::{Dataset, Relocation, UnknownTransform, Unverifiable};
 use invaract_model::violation::Violation;
 use invaract_model::violation_type::ViolationType;
 
 use super::{CheckResult, Context, destination, title};
 use crate::datasets::TargetKind;
-use crate::history::Effect;
 
 pub fn check_command(cx: &Context<'_>, command: &Unverifiable, out: &mut CheckResult) {
     let Unverifiable { subject, reason, names, is_too_large } = command;
@@ -55,12 +53,6 @@ pub fn check_relocation(cx: &Context<'_>, relocation: &Relocation, out: &mut Che
         let operation = format!("{statement} changes the rows of {target} with no query to check");
         unless_free(cx, &cx.resolver.target_kind(target), target, (statement, &operation), out);
         destination::check_folder(cx, target, &format!("{statement} on"), &mut out.findings);
-    }
-    match relocation.changes.as_slice() {
-        [from, to] if relocation.moves_all => {
-            out.effects.push(Effect::Renamed { from: from.clone(), to: to.clone() })
-        }
-        changed => out.effects.extend(changed.iter().cloned().map(Effect::Disturbed)),
     }
     for folder in &relocation.new_locations {
         let placement = cx.resolver.target_kind(folder);
@@ -111,13 +103,4 @@ pub fn unless_free(
         .line(found.declared.dataset.location.line),
     };
     out.findings.add(Violation { command: Some(command.to_owned()), ..violation });
-}
-
-/// A rule needs a fact about a row change that its plan does not yield.
-pub fn cannot_tell(fact: &str, reason: &str, target: &Dataset, rule: &Rule) -> Violation {
-    let message = format!("the rule `{}` needs to know {fact}, and {reason}", rule.kind.keyword());
-    let fix = "Write the statement in a plainer form, and run it without any session extension that rewrites it.";
-    Violation::new(ViolationType::RuleUnverifiableDml, message, fix)
-        .location(target)
-        .rule(rule.kind.keyword(), rule.line)
 }

@@ -1,11 +1,12 @@
 //! Lifts the violations that a waiver covers, and suggests a waiver for those that none does.
 
 use chrono::Days;
-use invaract_contract::Contract;
 use invaract_contract::waiver::{Waiver, can_be_waived, day};
 use invaract_model::location::glob_match;
 use invaract_model::report::Waived;
 use invaract_model::violation::{Findings, Violation};
+
+use crate::Governing;
 
 /// How long the waiver that a refusal prints would hold.
 const SUGGESTED_DAYS: u64 = 7;
@@ -18,16 +19,21 @@ pub struct Waivers {
 
 impl Waivers {
     /// The waiver that covers `violation` the longest, which may have expired.
-    fn find(&self, contract: &Contract, violation: &Violation) -> Option<&Waiver> {
-        self.all.iter().filter(|it| covers(it, contract, violation)).max_by_key(|it| it.expires)
+    fn find(&self, governing: &Governing, violation: &Violation) -> Option<&Waiver> {
+        self.all.iter().filter(|it| covers(it, governing, violation)).max_by_key(|it| it.expires)
     }
 
     /// Takes the violations that are waived out of `findings`, and marks those whose waiver has expired.
-    pub fn apply(&self, contract: &Contract, findings: &mut Findings, now_ms: u64) -> Vec<Waived> {
+    pub fn apply(
+        &self,
+        governing: &Governing,
+        findings: &mut Findings,
+        now_ms: u64,
+    ) -> Vec<Waived> {
         let mut waived = Vec::new();
         findings.violations.retain_mut(|violation| {
             let Some(waiver @ Waiver { reason, expires, line, .. }) =
-                self.find(contract, violation)
+                self.find(governing, violation)
             else {
                 return true;
             };
@@ -47,17 +53,17 @@ impl Waivers {
 
 /// The items of `waivers:` that would lift these violations, if all of them can be lifted.
 pub fn suggestion(
-    contract: &Contract,
+    governing: &Governing,
     violations: &[Violation],
     now_ms: u64,
 ) -> Option<Vec<String>> {
     let expires = day(now_ms).checked_add_days(Days::new(SUGGESTED_DAYS)).unwrap_or_default();
-    let id = if contract.is_placeholder() { "*" } else { &contract.id };
+    let id = governing.contract().map_or("*", |it| &it.id);
     let quoted = |text: &str| serde_json::Value::from(text).to_string();
     let mut lines = Vec::new();
     for violation in violations {
         let Violation { kind, column, location, rule, command, step, .. } = violation;
-        if !can_be_waived(*kind, command.is_some() || step.is_some()) {
+        if !can_be_waived(kind, command.is_some() || step.is_some()) {
             return None;
         }
         // A column or a rule is scope enough, and holds for tomorrow's folder too.
@@ -85,7 +91,7 @@ pub fn suggestion(
     Some(lines)
 }
 
-fn covers(waiver: &Waiver, contract: &Contract, violation: &Violation) -> bool {
+fn covers(waiver: &Waiver, governing: &Governing, violation: &Violation) -> bool {
     let within = |scope: &Option<String>, found: &Option<String>, test: fn(&str, &str) -> bool| {
         scope.as_ref().is_none_or(|scope| found.as_ref().is_some_and(|found| test(scope, found)))
     };
@@ -95,7 +101,9 @@ fn covers(waiver: &Waiver, contract: &Contract, violation: &Violation) -> bool {
         class == scope || class.ends_with(&format!(".{scope}"))
     };
     waiver.violation == violation.kind
-        && waiver.names(contract)
+        && governing
+            .contract()
+            .map_or_else(|| glob_match(&waiver.contract, &governing.label()), |it| waiver.names(it))
         && within(&waiver.column, &violation.column, |a, b| a.to_lowercase() == b.to_lowercase())
         && within(&waiver.location, &violation.location, glob_match)
         && within(&waiver.rule, &violation.rule, str::eq_ignore_ascii_case)

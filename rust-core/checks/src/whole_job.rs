@@ -4,20 +4,18 @@ use invaract_contract::Side;
 use invaract_model::violation::Violation;
 use invaract_model::violation_type::ViolationType;
 
-use super::{CheckResult, Context, list, schema, title};
+use super::{CheckResult, Context, list, rules, schema, title};
 use crate::clause::Clause;
 use crate::datasets::Declared;
 
 pub fn check(cx: &Context<'_>, out: &mut CheckResult) {
-    for rule in &cx.contract.rules {
-        if Clause::of_rule(&rule.kind).is_some_and(|clause| cx.refuses(clause)) {
-            let keyword = rule.kind.keyword();
-            let message = format!(
-                "the rule `{keyword}` cannot be checked on Beam, where a step's code is opaque"
-            );
-            let fix = format!("Remove the rule, or keep it as a note with the type `x-{keyword}`.");
-            out.findings.add(unsupported(message, fix).rule(rule.kind.keyword(), rule.line));
-        }
+    for rule in cx.rules().iter().filter(|rule| rules::is_unsupported(cx, rule)) {
+        let (keyword, engine) = (rule.keyword(), cx.engine().name);
+        let message = format!(
+            "the rule `{keyword}` cannot be checked on {engine}, where a step's code is opaque"
+        );
+        let fix = format!("Remove the rule, or keep it as a note with the type `x-{keyword}`.");
+        out.findings.add(unsupported(message, fix).rule(keyword, rule.line));
     }
     for output in cx.resolver.datasets.side(Side::Output) {
         if cx.refuses(Clause::Constraints) {
@@ -43,9 +41,10 @@ fn constraints(cx: &Context<'_>, output: &Declared) -> Option<Violation> {
     };
     let fields = schema::paths_where(&output.dataset.fields, |it| !it.constraints.is_empty());
     let message = format!(
-        "the constraints of {} ({}) cannot be checked on Beam",
+        "the constraints of {} ({}) cannot be checked on {}",
         title(output),
-        list(&fields)
+        list(&fields),
+        cx.engine().name
     );
     let fix = format!(
         "Remove {}. The constraints are then listed as not checked.",

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use invaract_checks::rules;
 use invaract_contract as contract;
 use invaract_contract::diff::{Bump, Change, Diff, Party, Step};
 use invaract_contract::{Contract, ServerChoice};
@@ -67,7 +68,13 @@ fn compare(args: &Args) -> Option<Diff> {
 }
 
 fn understand(path: &Path, bytes: &[u8], server: ServerChoice<'_>) -> Option<Contract> {
-    let reading = contract::read_on(server, &path.to_string_lossy(), bytes, &files::variable);
+    let reading = contract::read_on(
+        &rules::types(),
+        server,
+        &path.to_string_lossy(),
+        bytes,
+        &files::variable,
+    );
     if reading.contract.is_none() {
         output::print_aside(reading.render(false).trim_end());
     }

@@ -2,8 +2,9 @@
 
 use std::io;
 
+use invaract_checks::rules;
 use invaract_model::suggest;
-use invaract_model::violation_type::ViolationType;
+use invaract_model::violation_type::Explanation;
 
 use crate::Response;
 use crate::output::{
@@ -21,21 +22,19 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> io::Result<Response> {
-    let names = || ViolationType::ALL.iter().map(|kind| kind.name());
+    let names = || rules::violations().map(|kind| kind.name);
     let Some(typed) = &args.name else {
         output::print(&match args.format {
             Format::Text => names().flat_map(|name| [name, "\n"]).collect(),
-            Format::Json => format!(
-                "{:#}\n",
-                ViolationType::ALL.iter().map(as_json).collect::<serde_json::Value>()
-            ),
+            Format::Json => {
+                format!("{:#}\n", rules::violations().map(as_json).collect::<serde_json::Value>())
+            }
         })?;
         return Ok(Response::Fine);
     };
     // A refusal shows the type in brackets, and people paste it so.
     let name = typed.trim().trim_matches(['[', ']']).replace('-', "_");
-    let Some(kind) = ViolationType::ALL.iter().find(|kind| kind.name().eq_ignore_ascii_case(&name))
-    else {
+    let Some(kind) = rules::violations().find(|kind| kind.name.eq_ignore_ascii_case(&name)) else {
         let nearest = suggest::nearest(&name, names()).unwrap_or_default();
         output::complain(&format_args!(
             "{typed:?} is not a type of violation. The nearest is {nearest}; `invaract explain` lists them all."
@@ -43,12 +42,12 @@ pub fn run(args: &Args) -> io::Result<Response> {
         return Ok(Response::CouldNotRun);
     };
     output::print(&match args.format {
-        Format::Text => format!("{}\n\n{}\n\nFix: {}\n", kind.name(), kind.meaning(), kind.fix()),
+        Format::Text => format!("{}\n\n{}\n\nFix: {}\n", kind.name, kind.meaning, kind.fix),
         Format::Json => format!("{:#}\n", as_json(kind)),
     })?;
     Ok(Response::Fine)
 }
 
-fn as_json(kind: &ViolationType) -> serde_json::Value {
-    serde_json::json!({ "type": kind.name(), "meaning": kind.meaning(), "fix": kind.fix() })
+fn as_json(kind: &Explanation) -> serde_json::Value {
+    serde_json::json!({ "type": kind.name, "meaning": kind.meaning, "fix": kind.fix })
 }

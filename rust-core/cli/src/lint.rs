@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use invaract_checks::rules;
 use invaract_contract::lint::{
     Linted, {self},
 };
@@ -53,9 +54,9 @@ struct FileReport<'a> {
 pub fn run(args: &Args) -> io::Result<Response> {
     let mut all = Files::default();
     if let Some(path) = &args.waivers {
-        all.add(Ok(path.clone()), Linted::read_waivers);
+        all.add(Ok(path.clone()), |name, bytes| Linted::read_waivers(&rules::types(), name, bytes));
     }
-    let read = |name: &str, bytes| Linted::read(name, bytes, &files::variable);
+    let read = |name: &str, bytes| Linted::read(&rules::types(), name, bytes, &files::variable);
     // Files that are named one by one may be two versions of a contract, so only a folder has clashes.
     let mut folders: Vec<HashSet<usize>> = Vec::new();
     for path in &args.paths {

@@ -80,7 +80,10 @@ fn main() -> ExitCode {
 }
 
 fn print_schema() -> io::Result<Response> {
-    output::print(&format!("{:#}\n", invaract_contract::json_schema()))?;
+    output::print(&format!(
+        "{:#}\n",
+        invaract_contract::json_schema(&invaract_checks::rules::types(),)
+    ))?;
     Ok(Response::Fine)
 }
 

@@ -13,6 +13,7 @@ pub mod literal;
 mod model;
 mod odcs;
 mod parse;
+mod rule;
 mod secrets;
 mod source;
 mod type_spec;
@@ -26,6 +27,7 @@ pub use diagnostic::{Code, Diagnostic, Severity};
 pub use model::*;
 pub use odcs::ServerChoice;
 pub use parse::json_schema;
+pub use rule::{Presence, Rule, RuleKey, RuleKind, RuleType, RuleTypes};
 use source::Source;
 pub use source::{MAX_FILE_BYTES, NotText, decode_text};
 pub use type_spec::{TypeError, TypeSpec};
@@ -52,27 +54,35 @@ impl Reading {
 }
 
 /// Reads a contract in YAML or JSON. `env` gives the variables that its locations name.
-pub fn read(file: &str, bytes: &[u8], env: &dyn Fn(&str) -> Option<String>) -> Reading {
-    read_on(ServerChoice::Any, file, bytes, env)
+pub fn read(
+    rule_types: RuleTypes<'_>,
+    file: &str,
+    bytes: &[u8],
+    env: &dyn Fn(&str) -> Option<String>,
+) -> Reading {
+    read_on(rule_types, ServerChoice::Any, file, bytes, env)
 }
 
 /// As [`read`], for one server of an ODCS file.
 pub fn read_on(
+    rule_types: RuleTypes<'_>,
     server: ServerChoice<'_>,
     file: &str,
     bytes: &[u8],
     env: &dyn Fn(&str) -> Option<String>,
 ) -> Reading {
-    let (contract, diagnostics) = validate(bytes, env, |reader, root| match odcs::is_odcs(root) {
-        true => odcs::read(reader, file, root, server),
-        false => reader.contract(file, root),
-    });
+    let (contract, diagnostics) =
+        validate(rule_types, bytes, env, |reader, root| match odcs::is_odcs(root) {
+            true => odcs::read(reader, file, root, server),
+            false => reader.contract(file, root),
+        });
     Reading { file: file.to_owned(), contract, diagnostics }
 }
 
 /// Reads a file of waivers. With any error, there are none.
-pub fn read_waivers(bytes: &[u8]) -> (Vec<Waiver>, Vec<Diagnostic>) {
-    let (waivers, diagnostics) = validate(bytes, &|_| None, |reader, root| reader.waivers(root));
+pub fn read_waivers(rule_types: RuleTypes<'_>, bytes: &[u8]) -> (Vec<Waiver>, Vec<Diagnostic>) {
+    let (waivers, diagnostics) =
+        validate(rule_types, bytes, &|_| None, |reader, root| reader.waivers(root));
     (waivers.unwrap_or_default(), diagnostics)
 }
 
@@ -83,6 +93,7 @@ pub fn has_extension(name: &str) -> bool {
 }
 
 fn validate<T>(
+    rule_types: RuleTypes<'_>,
     bytes: &[u8],
     env: &dyn Fn(&str) -> Option<String>,
     parse: impl FnOnce(parse::Reader<'_>, &yaml::Node) -> Option<T>,
@@ -100,7 +111,7 @@ fn validate<T>(
         }
     };
     let parsed = root
-        .and_then(|root| parse(parse::Reader::new(&source, env, &mut problems), &root))
+        .and_then(|root| parse(parse::Reader::new(rule_types, &source, env, &mut problems), &root))
         .filter(|_| !problems.has_errors());
     let diagnostics = if problems.is_empty() {
         Vec::new()

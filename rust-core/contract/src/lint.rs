@@ -7,7 +7,7 @@ use invaract_model::location::{Containment, Index, PathName, Pattern, TableDefau
 use super::diagnostic::{Code, Problem, Problems, Severity};
 use super::source::{Source, Span};
 use super::wording::{did_you_mean, near_miss, quoted};
-use super::{Contract, Dataset, Reading, ServerChoice, odcs, secrets, validate, yaml};
+use super::{Contract, Dataset, Reading, RuleTypes, ServerChoice, odcs, secrets, validate, yaml};
 use crate::waiver::Waiver;
 
 /// A contract or a file of waivers.
@@ -29,9 +29,14 @@ const NOWHERE: Span = Span { start: 0, end: 0 };
 
 impl Linted {
     /// A file that has the key `waivers`, and is no contract, is one of waivers.
-    pub fn read(file: &str, bytes: Vec<u8>, env: &dyn Fn(&str) -> Option<String>) -> Self {
+    pub fn read(
+        rule_types: RuleTypes<'_>,
+        file: &str,
+        bytes: Vec<u8>,
+        env: &dyn Fn(&str) -> Option<String>,
+    ) -> Self {
         let mut has_waivers = false;
-        let (contract, diagnostics) = validate(&bytes, env, |reader, root| {
+        let (contract, diagnostics) = validate(rule_types, &bytes, env, |reader, root| {
             if odcs::is_odcs(root) {
                 return odcs::read(reader, file, root, ServerChoice::Any);
             }
@@ -40,7 +45,7 @@ impl Linted {
             reader.contract(file, root)
         });
         if has_waivers {
-            return Self::read_waivers(file, bytes);
+            return Self::read_waivers(rule_types, file, bytes);
         }
         Self {
             reading: Reading { file: file.to_owned(), contract, diagnostics },
@@ -49,8 +54,8 @@ impl Linted {
         }
     }
 
-    pub fn read_waivers(file: &str, bytes: Vec<u8>) -> Self {
-        let (waivers, diagnostics) = super::read_waivers(&bytes);
+    pub fn read_waivers(rule_types: RuleTypes<'_>, file: &str, bytes: Vec<u8>) -> Self {
+        let (waivers, diagnostics) = super::read_waivers(rule_types, &bytes);
         let reading = Reading { file: file.to_owned(), contract: None, diagnostics };
         Self { reading, waivers: Some(waivers), bytes }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use invaract_model::options::{CsvOption, SaveMode};
 use serde::Serialize;
 
-use super::TypeSpec;
+use super::{Rule, TypeSpec};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Contract {
@@ -41,22 +41,9 @@ pub struct Unchecked {
 }
 
 impl Contract {
-    /// Stands where no contract applies. It declares nothing, and messages call it `name`.
-    pub fn placeholder(name: String) -> Self {
-        Self { id: name, ..Self::default() }
-    }
-
-    pub fn is_placeholder(&self) -> bool {
-        self.version.is_empty()
-    }
-
     /// The name that messages and events use: `id@version`.
     pub fn label(&self) -> String {
-        if self.is_placeholder() {
-            self.id.clone()
-        } else {
-            format!("{}@{}", self.id, self.version)
-        }
+        format!("{}@{}", self.id, self.version)
     }
 
     pub fn unchecked_of<'a>(&'a self, output: &'a Dataset) -> impl Iterator<Item = &'a Unchecked> {
@@ -233,66 +220,6 @@ impl Constraint {
             Self::Length { .. } => "length",
             Self::FieldRange(_) => "fieldRange",
             Self::Pattern(_) => "pattern",
-        }
-    }
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Rule {
-    pub line: u32,
-    pub kind: RuleKind,
-    /// Names of declared outputs; `None` binds them all.
-    pub outputs: Option<Vec<String>>,
-}
-
-impl Rule {
-    pub fn binds(&self, output: &Dataset) -> bool {
-        self.outputs.as_ref().is_none_or(|names| names.contains(&output.name))
-    }
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum RuleKind {
-    MergeCondition {
-        columns: Vec<String>,
-    },
-    ForbidUnconditionalDelete,
-    AllowedUpdateColumns {
-        columns: Vec<String>,
-    },
-    ForbidCrossJoin,
-    RequiredGroupBy {
-        columns: Vec<String>,
-    },
-    RequiredJoinColumns {
-        columns: Vec<String>,
-    },
-    RequiredFilterColumns {
-        columns: Vec<String>,
-    },
-    ForbidSensitiveFlow {
-        tags: Vec<String>,
-        allow_through: Vec<String>,
-    },
-    /// `compatibility`, or a type that starts with `x-`: kept and not enforced.
-    Unenforced {
-        keyword: String,
-        settings: serde_json::Map<String, serde_json::Value>,
-    },
-}
-
-impl RuleKind {
-    pub fn keyword(&self) -> &str {
-        match self {
-            Self::MergeCondition { .. } => "merge_condition",
-            Self::ForbidUnconditionalDelete => "forbid_unconditional_delete",
-            Self::AllowedUpdateColumns { .. } => "allowed_update_columns",
-            Self::ForbidCrossJoin => "forbid_cross_join",
-            Self::RequiredGroupBy { .. } => "required_group_by",
-            Self::RequiredJoinColumns { .. } => "required_join_columns",
-            Self::RequiredFilterColumns { .. } => "required_filter_columns",
-            Self::ForbidSensitiveFlow { .. } => "forbid_sensitive_flow",
-            Self::Unenforced { keyword, .. } => keyword,
         }
     }
 }

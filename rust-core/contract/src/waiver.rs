@@ -34,7 +34,7 @@ impl Waiver {
 }
 
 /// A broken contract has nothing to make an exception to, and "whatever cannot be verified" is no scope.
-pub fn can_be_waived(kind: ViolationType, names_command_or_step: bool) -> bool {
+pub fn can_be_waived(kind: &ViolationType, names_command_or_step: bool) -> bool {
     match kind {
         ViolationType::InvalidContract => false,
         ViolationType::UnverifiableWrite => names_command_or_step,

@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::model::*;
+use super::{Rule, RuleKind};
 
 /// Defaults are filled in, variables expanded and credentials left out. Serialise it straight to
 /// text: a [`Value`] on the way would sort the keys and round the numbers of constraints.
@@ -145,19 +146,12 @@ impl Writer<'_> {
     }
 
     fn rule(&self, at: &str, rule: &Rule) -> Json {
-        let mut entries = vec![("type", value(rule.kind.keyword()))];
+        let mut entries = vec![("type", value(rule.keyword()))];
         entries.extend(match &rule.kind {
-            RuleKind::ForbidUnconditionalDelete | RuleKind::ForbidCrossJoin => Vec::new(),
-            RuleKind::MergeCondition { columns }
-            | RuleKind::AllowedUpdateColumns { columns }
-            | RuleKind::RequiredGroupBy { columns }
-            | RuleKind::RequiredJoinColumns { columns }
-            | RuleKind::RequiredFilterColumns { columns } => {
-                vec![("columns", value(columns.clone()))]
-            }
-            RuleKind::ForbidSensitiveFlow { tags, allow_through } => {
-                vec![("tags", value(tags.clone())), ("allowThrough", value(allow_through.clone()))]
-            }
+            RuleKind::Enforced { .. } => rule
+                .lists()
+                .map(|(key, names)| (key.name, value(names.to_vec())))
+                .collect::<Vec<_>>(),
             RuleKind::Unenforced { settings, .. } => {
                 settings.iter().map(|(key, it)| (key.as_str(), Json::Value(it.clone()))).collect()
             }

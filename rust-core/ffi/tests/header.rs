@@ -14,11 +14,6 @@ fn the_header_matches_the_exports() {
         .unwrap()
         .write(&mut header);
 
-    if std::env::var_os("INVARACT_GENERATE").is_some() {
-        std::fs::write(root.join("invaract.h"), &header).unwrap();
-    }
-    assert!(
-        std::fs::read(root.join("invaract.h")).unwrap() == header,
-        "invaract.h is stale: run `make generate`"
-    );
+    let header = String::from_utf8(header).unwrap();
+    invaract_golden::assert_file_is("rust-core/ffi/invaract.h", &header);
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
+use invaract_checks::Governing;
 use invaract_checks::datasets::{DatasetIndex, DatasetResolver, Match, TargetKind};
 use invaract_contract::Contract;
 use invaract_model::catalogs::Catalogs;
@@ -10,21 +11,27 @@ use invaract_model::ir::{Action, Dataset, OpKind, Operation, Plan, Removal, Remo
 use invaract_model::location::{Index, Pattern};
 use invaract_model::violation::Violation;
 
+use self::ContractId::{Fallback, InFolder};
 use crate::settings::invalid;
 
-/// A contract, with its locations compiled.
+/// A contract or the lack of one, with its locations compiled.
 #[derive(Debug)]
 pub struct CompiledContract {
-    pub contract: Contract,
+    pub governing: Governing,
     pub datasets: DatasetIndex,
 }
 
-/// A contract of the folder, by its position. `None` is [`ContractSet::fallback`].
-pub type ContractId = Option<usize>;
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ContractId {
+    /// [`ContractSet::fallback`].
+    Fallback,
+    /// A contract of the folder, by its position.
+    InFolder(usize),
+}
 
 #[derive(Debug)]
 pub struct ContractSet {
-    /// The one contract. With a folder or with none, an empty one that takes what no other names.
+    /// It takes what no contract of a folder names. With no folder, that is everything.
     pub fallback: CompiledContract,
     pub folder: Option<Folder>,
     /// Mistakes that stop nothing.
@@ -60,15 +67,15 @@ pub struct Route<'a> {
 
 impl ContractSet {
     pub fn compiled(&self, id: ContractId) -> &CompiledContract {
-        id.and_then(|id| self.folder.as_ref()?.contracts.get(id)).unwrap_or(&self.fallback)
+        match (id, &self.folder) {
+            (InFolder(id), Some(folder)) => folder.contracts.get(id).unwrap_or(&self.fallback),
+            _ => &self.fallback,
+        }
     }
 
     pub fn contracts(&self) -> impl Iterator<Item = &Contract> {
         let contract_files = self.folder.iter().flat_map(|folder| &folder.contracts);
-        contract_files
-            .chain([&self.fallback])
-            .map(|compiled| &compiled.contract)
-            .filter(|it| !it.is_placeholder())
+        contract_files.chain([&self.fallback]).filter_map(|compiled| compiled.governing.contract())
     }
 
     pub fn route<'a>(
@@ -80,7 +87,7 @@ impl ContractSet {
         let Some(folder) = &self.folder else {
             let positions = (0..actions.len()).collect();
             let route = Route { actions: Cow::Borrowed(actions), positions, faults: Vec::new() };
-            return Routing { routes: BTreeMap::from([(None, route)]), ..Routing::default() };
+            return Routing { routes: BTreeMap::from([(Fallback, route)]), ..Routing::default() };
         };
         let mut routing = Routing::default();
         let mut unplaced = Vec::new();
@@ -98,22 +105,26 @@ impl ContractSet {
         }
         for (position, action) in unplaced {
             let mut owners: Vec<ContractId> =
-                routing.routes.keys().copied().filter(Option::is_some).collect();
+                routing.routes.keys().copied().filter(|id| *id != Fallback).collect();
             match action {
                 // Its contract is not known until a batch is written, and that is judged.
                 Action::StartStream { checkpoint: None, .. } => {
-                    routing.affected.insert(None);
+                    routing.affected.insert(Fallback);
                     continue;
                 }
-                Action::EndOfJob => owners.extend(routing.routes.get(&None).map(|_| None)),
+                Action::EndOfJob => owners.extend(routing.routes.get(&Fallback).map(|_| Fallback)),
                 Action::MissingOutputs { contract, .. } => {
                     owners = vec![
-                        folder.contracts.iter().position(|it| it.contract.label() == *contract),
+                        folder
+                            .contracts
+                            .iter()
+                            .position(|it| it.governing.label() == *contract)
+                            .map_or(Fallback, InFolder),
                     ]
                 }
                 _ => owners.truncate(1),
             }
-            owners.extend(owners.is_empty().then_some(None));
+            owners.extend(owners.is_empty().then_some(Fallback));
             owners
                 .into_iter()
                 .for_each(|id| routing.routes.entry(id).or_default().positions.push(position));
@@ -126,13 +137,14 @@ impl ContractSet {
             OpKind::Read(Source::Dataset(dataset)) => Some(&**dataset),
             _ => plan.view_at(op),
         });
-        routing.affected.extend(folder.near(datasets).map(|(id, _)| Some(id)));
+        routing.affected.extend(folder.near(datasets).map(|(id, _)| InFolder(id)));
         routing
     }
 
     /// The contract that has `target` as an output, or else [`Self::fallback`].
     pub fn owner(&self, target: &Dataset, catalogs: &dyn Catalogs) -> ContractId {
-        self.folder.as_ref()?.matching_outputs(&[target], catalogs).first().map(|(id, _)| *id)
+        let outputs = self.folder.iter().flat_map(|it| it.matching_outputs(&[target], catalogs));
+        outputs.map(|(id, _)| InFolder(id)).next().unwrap_or(Fallback)
     }
 }
 
@@ -201,7 +213,7 @@ impl Folder {
                 Operation::Rename { from }
                     if self.matching_outputs(&[&write.destination()], catalogs).is_empty() =>
                 {
-                    affected.insert(None);
+                    affected.insert(Fallback);
                     vec![&write.target, from]
                 }
                 _ => vec![&write.target],
@@ -209,15 +221,18 @@ impl Folder {
             _ => action.target().into_iter().collect(),
         };
         let changes_data = action.changes_data();
-        affected.extend(self.near(targets.iter().copied()).map(|(id, _)| Some(id)));
+        affected.extend(self.near(targets.iter().copied()).map(|(id, _)| InFolder(id)));
         match self.matching_outputs(&targets, catalogs).as_slice() {
             [first, second, ..] if changes_data && first.1.below.len() == second.1.below.len() => {
-                return (vec![Some(first.0)], self.clash([first, second]).into_iter().collect());
+                return (
+                    vec![InFolder(first.0)],
+                    self.clash([first, second]).into_iter().collect(),
+                );
             }
-            [(owner, _), ..] => return (vec![Some(*owner)], Vec::new()),
+            [(owner, _), ..] => return (vec![InFolder(*owner)], Vec::new()),
             [] => {}
         }
-        affected.insert(None);
+        affected.insert(Fallback);
         let guards = |(_, compiled): &(usize, &CompiledContract)| {
             let resolver = DatasetResolver::new(&compiled.datasets, catalogs);
             targets.iter().any(|target| {
@@ -227,10 +242,11 @@ impl Folder {
         };
         // One contract may pass the removal of a folder, if its own tables in it are dropped too.
         let is_folder = matches!(action, Action::Remove(Removal { kind: RemovalKind::Folder, .. }));
-        let protectors = self.near(targets.iter().copied()).filter(guards).map(|(id, _)| Some(id));
+        let protectors =
+            self.near(targets.iter().copied()).filter(guards).map(|(id, _)| InFolder(id));
         let mut owners: Vec<ContractId> =
             protectors.take(if is_folder { usize::MAX } else { 1 }).collect();
-        owners.extend(owners.is_empty().then_some(None));
+        owners.extend(owners.is_empty().then_some(Fallback));
         let doubt = |mistake: &Violation| Violation {
             message: format!(
                 "no valid contract names this place, and a broken one may: {}",
@@ -243,7 +259,7 @@ impl Folder {
 
     fn clash(&self, matching_outputs: [&(usize, Match<'_>); 2]) -> Option<Violation> {
         let [Some(first), Some(second)] = matching_outputs.map(|(id, found)| {
-            let contract = &self.contracts.get(*id)?.contract;
+            let contract = self.contracts.get(*id)?.governing.contract()?;
             Some(format!(
                 "{} ({}:{})",
                 contract.label(),

@@ -7,8 +7,7 @@ use std::sync::PoisonError;
 use invaract_checks as checks;
 use invaract_checks::datasets::{DatasetResolver, TargetKind};
 use invaract_checks::history::{Effect, WriteHistory};
-use invaract_checks::{CheckResult, Context};
-use invaract_contract::Contract;
+use invaract_checks::{CheckResult, Context, Governing};
 use invaract_model::catalogs::{CatalogAnswers, Catalogs, Recorder};
 use invaract_model::ir::{Action, Dataset, Plan};
 use invaract_model::report::Waived;
@@ -45,32 +44,34 @@ pub struct Decision<'a> {
 
 /// What one contract says.
 pub struct ContractResult<'a> {
-    pub contract: &'a Contract,
+    pub governing: &'a Governing,
     pub actions: Cow<'a, [Action]>,
     pub result: CheckResult,
     pub waived: Vec<Waived>,
 }
 
 /// What a staging table holds depends on whose inputs are asked about, so each contract that the job
-/// has touched keeps a history. Until then, that of the empty contract says the same.
+/// has touched keeps a history. Until then, the one that is kept under no contract says the same.
 #[derive(Debug, Default)]
 pub struct Histories {
     fallback: WriteHistory,
-    touched: BTreeMap<usize, WriteHistory>,
+    touched: BTreeMap<ContractId, WriteHistory>,
 }
 
 impl Histories {
     fn of(&self, id: ContractId) -> &WriteHistory {
-        id.and_then(|id| self.touched.get(&id)).unwrap_or(&self.fallback)
+        self.touched.get(&id).unwrap_or(&self.fallback)
     }
 
     pub fn apply(&mut self, mut effects: Vec<(ContractId, Vec<Effect>)>) {
         // A new history starts from the fallback's as it was before this statement.
-        effects.sort_by_key(|(id, _)| id.is_none());
+        effects.sort_by_key(|(id, _)| *id == ContractId::Fallback);
         for (id, effects) in effects {
             let history = match id {
-                Some(id) => self.touched.entry(id).or_insert_with(|| self.fallback.clone()),
-                None => &mut self.fallback,
+                ContractId::InFolder(_) => {
+                    self.touched.entry(id).or_insert_with(|| self.fallback.clone())
+                }
+                ContractId::Fallback => &mut self.fallback,
             };
             effects.into_iter().for_each(|effect| history.apply(effect));
         }
@@ -87,7 +88,7 @@ impl Gate {
             let compiled = self.contract_set.compiled(id);
             let resolver = DatasetResolver::new(&compiled.datasets, &catalogs);
             Context {
-                contract: &compiled.contract,
+                governing: &compiled.governing,
                 settings: self.settings.for_checks(),
                 resolver,
                 history: histories.of(id),
@@ -99,21 +100,21 @@ impl Gate {
         let routing = self.contract_set.route(plan, actions, &catalogs);
         let (mut parts, mut effects) = (Vec::new(), Vec::new());
         let mut add_part = |id: ContractId, actions: Cow<'a, [Action]>, mut result: CheckResult| {
-            let contract = &self.contract_set.compiled(id).contract;
+            let governing = &self.contract_set.compiled(id).governing;
             // A dry run with no contract has nothing to break. Its draft says what needs a setting.
-            if self.settings.contract.is_none() {
+            if matches!(governing, Governing::DryRun) {
                 result = CheckResult { writes: result.writes, ..CheckResult::default() };
             }
-            let waive = |findings: &mut Findings| self.waivers.apply(contract, findings, now_ms);
+            let waive = |findings: &mut Findings| self.waivers.apply(governing, findings, now_ms);
             let mut waived =
                 checks::settle_row_checks(&mut result, self.settings.enforces(), waive);
             waived.extend(waive(&mut result.findings));
             result.findings.put_causes_first();
-            parts.push(ContractResult { contract, actions, result, waived });
+            parts.push(ContractResult { governing, actions, result, waived });
         };
 
         let mut bystanders: BTreeSet<ContractId> = routing.affected;
-        bystanders.extend(histories.touched.keys().copied().map(Some));
+        bystanders.extend(histories.touched.keys().copied());
         for id in bystanders {
             let own = routing.routes.get(&id).map_or(&[][..], |route| &route.positions);
             let others: Vec<usize> = (0..actions.len()).filter(|it| !own.contains(it)).collect();
@@ -122,7 +123,7 @@ impl Gate {
             }
             let (cx, others) = (context(id), contract_set::pick(actions, &others));
             let underneath = checks::outputs_underneath(&cx, &others);
-            if !self.settings.engine.is_beam() {
+            if self.settings.engine.capabilities().reads_own_writes {
                 effects.push((id, effects_of_foreign_actions(&cx, &others)));
             }
             if !underneath.findings.violations.is_empty() {
@@ -133,8 +134,9 @@ impl Gate {
             let mut result = checks::check(&context(id), &actions);
             if !faults.is_empty() {
                 let violations = &mut result.findings.violations;
-                violations
-                    .retain(|it| id.is_some() || it.kind != ViolationType::OutputLocationMismatch);
+                violations.retain(|it| {
+                    id != ContractId::Fallback || it.kind != ViolationType::OutputLocationMismatch
+                });
                 violations.splice(..0, faults);
             }
             effects.push((id, std::mem::take(&mut result.effects)));
@@ -183,7 +185,7 @@ impl Gate {
 /// What a contract remembers of actions that it does not judge. How one of its own inputs was made
 /// is the business of that input's producer.
 fn effects_of_foreign_actions(cx: &Context<'_>, actions: &[Action]) -> Vec<Effect> {
-    let mut effects = checks::check(cx, actions).effects;
+    let mut effects = checks::effects(cx, actions);
     for effect in &mut effects {
         if let Effect::Wrote { target, contents, .. } = effect
             && !cx.resolver.origins(&target.names().collect::<Vec<_>>()).is_empty()

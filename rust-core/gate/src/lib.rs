@@ -92,7 +92,7 @@ impl Gate {
         let mut loader = Loader::start(config, &settings, problems)?;
         let (contract_set, waivers, sinks) =
             (loader.contract_set(), loader.waivers(), loader.sinks());
-        loader.finish(Some(&contract_set.fallback.contract).filter(|it| !it.is_placeholder()))?;
+        loader.finish(contract_set.fallback.governing.contract())?;
         settings.sinks = sinks;
         settings.has_folder = contract_set.folder.is_some();
         let datasets = &contract_set.fallback.datasets;
@@ -118,7 +118,7 @@ impl Gate {
 
     /// `None` with a folder of contracts, or with none.
     pub fn only_contract(&self) -> Option<&Contract> {
-        Some(&self.contract_set.fallback.contract).filter(|it| !it.is_placeholder())
+        self.contract_set.fallback.governing.contract()
     }
 
     /// The one contract, or the valid ones of a folder.
@@ -200,7 +200,8 @@ impl Gate {
             self.run_log().add_for_replay(check);
             return None;
         }
-        let metadata = &part.contract.extensions;
+        let none = serde_json::Map::new();
+        let metadata = part.governing.contract().map_or(&none, |it| &it.extensions);
         let expected = run_log::expected(&check, &part.result, metadata);
         Some((self.run_log().add_check(check, metadata), expected))
     }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use invaract_checks::Governing;
 use invaract_checks::datasets::DatasetIndex;
+use invaract_checks::rules;
 use invaract_checks::waivers::Waivers;
 use invaract_contract as contract;
 use invaract_contract::{Contract, Diagnostic, ServerChoice, Severity, Spanned};
@@ -116,11 +118,10 @@ impl<'a> Loader<'a> {
         let is_folder =
             named.is_some_and(|it| matches!(self.config.files.get(it), Some(File::Folder(_))));
         let only = named.filter(|_| !is_folder).and_then(|file| self.contract(file));
-        let name = named
-            .map_or("a dry run".to_owned(), |it| format!("the folder {}", location::redact(it)));
+        let none = named
+            .map_or(Governing::DryRun, |it| Governing::Unclaimed { folder: location::redact(it) });
         let (only, excerpt) = if settings.has_folder { (None, only) } else { (only, None) };
-        let mut fallback =
-            self.compiled(only.unwrap_or_else(|| Contract::placeholder(name)), &scratch);
+        let mut fallback = self.compiled(only.unwrap_or(none), &scratch);
         let excerpt = excerpt.map(|contract| {
             let mut folder = Folder::default();
             folder.is_replay_subset = true;
@@ -161,14 +162,17 @@ impl<'a> Loader<'a> {
         folder
     }
 
-    fn compiled(&mut self, contract: Contract, scratch: &[Pattern]) -> CompiledContract {
-        let own = contract.scratch.iter().filter_map(|it| self.scratch_pattern(&contract, it));
+    fn compiled(&mut self, governing: Governing, scratch: &[Pattern]) -> CompiledContract {
+        let contract = governing.contract();
+        let own =
+            contract.into_iter().flat_map(|it| it.scratch.iter().map(move |place| (it, place)));
+        let own = own.filter_map(|(contract, place)| self.scratch_pattern(contract, place));
         let scratch = scratch.iter().cloned().chain(own).collect();
-        let datasets = DatasetIndex::new(&contract, scratch, self.base.clone(), |dataset| {
+        let datasets = DatasetIndex::new(contract, scratch, self.base.clone(), |dataset| {
             let place = &dataset.location;
             self.pattern(&place.value, &format!("`{}`", dataset.name), Some(place.line))
         });
-        CompiledContract { contract, datasets }
+        CompiledContract { governing, datasets }
     }
 
     /// As in the contract's reader, a mistake here only leaves the place out.
@@ -198,7 +202,7 @@ impl<'a> Loader<'a> {
         None
     }
 
-    fn contract(&mut self, file: &str) -> Option<Contract> {
+    fn contract(&mut self, file: &str) -> Option<Governing> {
         let is_shelved =
             self.settings.has_folder || self.settings.contract.as_deref() != Some(file);
         let server = match self.settings.server.as_deref() {
@@ -207,8 +211,13 @@ impl<'a> Loader<'a> {
             Some(name) => ServerChoice::Named(name),
         };
         let bytes = self.bytes("contract", file)?;
-        let mut reading =
-            contract::read_on(server, &location::redact(file), bytes, self.config.env);
+        let mut reading = contract::read_on(
+            &rules::types(),
+            server,
+            &location::redact(file),
+            bytes,
+            self.config.env,
+        );
         let fix = "Correct the contract; `invaract lint` checks it without a cluster.";
         self.problems.extend(errors(&reading.diagnostics, fix));
         if reading.contract.is_none() {
@@ -216,14 +225,14 @@ impl<'a> Loader<'a> {
             reading.diagnostics.truncate(render::MOST_MISTAKES);
             self.snippets += &reading.render(false);
         }
-        reading.contract
+        reading.contract.map(|contract| Governing::Contract(contract.into()))
     }
 
     pub fn waivers(&mut self) -> Waivers {
         let Some(file) = &self.settings.waivers else { return Waivers::default() };
         let Some(bytes) = self.bytes("waivers", file) else { return Waivers::default() };
         let file = location::redact(file);
-        let (all, diagnostics) = contract::read_waivers(bytes);
+        let (all, diagnostics) = contract::read_waivers(&rules::types(), bytes);
         self.problems
             .extend(errors(&diagnostics, "Correct the waiver.").map(|it| in_file(&file, it)));
         Waivers { file, all }

@@ -21,7 +21,7 @@ impl LoggedNotices {
 
     pub fn add_new(&self, part: &ContractResult<'_>, out: &mut LogsAndEvents) {
         for notice in &part.result.findings.notices {
-            let label = part.contract.label();
+            let label = part.governing.label();
             let mut columns: Vec<&String> = notice.columns.iter().collect();
             columns.sort_unstable();
             let key =

@@ -22,7 +22,8 @@ impl Rerun<'_> {
     fn add(&mut self, decision: &Decision<'_>) {
         for part in &decision.parts {
             let found = part.result.findings.violations.iter().cloned();
-            self.violations.extend(found.map(|violation| (part.contract.file.clone(), violation)));
+            let file = part.governing.contract().map_or("", |it| &it.file);
+            self.violations.extend(found.map(|violation| (file.to_owned(), violation)));
             self.waived.extend(part.waived.iter().cloned());
         }
     }
@@ -69,7 +70,7 @@ impl Gate {
                 .as_ref()
                 .and_then(|label| label.rsplit_once('@'))
                 .is_some_and(|(id, _)| self.contracts().any(|contract| contract.id == id));
-            let is_ours = decision.parts.iter().any(|part| !part.contract.is_placeholder());
+            let is_ours = decision.parts.iter().any(|part| part.governing.contract().is_some());
             let is_whole =
                 self.contract_set.folder.as_ref().is_none_or(|folder| !folder.is_replay_subset);
             reruns.extend((is_whole || was_ours || is_ours).then_some(rerun));

@@ -15,7 +15,52 @@ pub enum Engine {
     BeamPython,
 }
 
+/// What an engine's plans show, and how it behaves, as far as a check or a draft depends on that.
+#[derive(Debug)]
+pub struct Capabilities {
+    /// As messages name it.
+    pub name: &'static str,
+    /// A read of files has a column for each `key=value` folder.
+    pub reads_folder_columns: bool,
+    /// A plan states the format of each read, and every CSV option. Otherwise one that is missing is not checked.
+    pub states_formats: bool,
+    pub states_catalog_locations: bool,
+    /// A plan shows which of the columns that it reads it uses.
+    pub shows_column_use: bool,
+    /// A job can read back what it has written.
+    pub reads_own_writes: bool,
+    /// A write that names no save mode fails if its target exists.
+    pub fails_if_exists_by_default: bool,
+}
+
+const SPARK: Capabilities = Capabilities {
+    name: "Spark",
+    reads_folder_columns: true,
+    states_formats: true,
+    states_catalog_locations: true,
+    shows_column_use: true,
+    reads_own_writes: true,
+    fails_if_exists_by_default: true,
+};
+
+const BEAM: Capabilities = Capabilities {
+    name: "Beam",
+    reads_folder_columns: false,
+    states_formats: false,
+    states_catalog_locations: false,
+    shows_column_use: false,
+    reads_own_writes: false,
+    fails_if_exists_by_default: false,
+};
+
 impl Engine {
+    pub fn capabilities(self) -> &'static Capabilities {
+        match self {
+            Self::Spark => &SPARK,
+            Self::BeamJava | Self::BeamPython => &BEAM,
+        }
+    }
+
     pub fn is_beam(self) -> bool {
         self != Self::Spark
     }

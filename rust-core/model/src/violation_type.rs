@@ -1,42 +1,68 @@
-//! Every type of violation, with the text that `invaract explain` and docs/violations.md show.
+//! The types of violation, with the text that `invaract explain` and docs/violations.md show. A rule's
+//! own type is defined with the rule.
 
-use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+/// How the name of each rule's type of violation starts.
+pub const RULE_PREFIX: &str = "RULE_";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Explanation {
+    pub name: &'static str,
+    pub meaning: &'static str,
+    pub fix: &'static str,
+}
 
 macro_rules! violation_types {
     ($($variant:ident $name:literal $meaning:literal $fix:literal;)*) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-        #[cfg_attr(test, derive(schemars::JsonSchema))]
+        #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
         pub enum ViolationType {
-            $(#[serde(rename = $name)] $variant,)*
+            $($variant,)*
+            /// That of one rule, by its name.
+            Rule(Cow<'static, str>),
         }
 
         impl ViolationType {
-            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+            /// Every type but those of single rules.
+            pub const GENERAL: &[Explanation] =
+                &[$(Explanation { name: $name, meaning: $meaning, fix: $fix },)*];
 
-            pub fn name(self) -> &'static str {
+            /// Any name that starts with [`RULE_PREFIX`] is taken for a rule's.
+            pub fn named(name: &str) -> Option<Self> {
+                match name {
+                    $($name => Some(Self::$variant),)*
+                    _ => name.starts_with(RULE_PREFIX).then(|| Self::Rule(name.to_owned().into())),
+                }
+            }
+
+            pub fn name(&self) -> &str {
                 match self {
                     $(Self::$variant => $name,)*
-                }
-            }
-
-            pub fn meaning(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $meaning,)*
-                }
-            }
-
-            pub fn fix(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $fix,)*
+                    Self::Rule(name) => name,
                 }
             }
         }
     };
 }
 
+impl Serialize for ViolationType {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl<'de> Deserialize<'de> for ViolationType {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        Self::named(&name).ok_or_else(|| de::Error::custom(format!("unknown violation `{name}`")))
+    }
+}
+
 impl ViolationType {
     /// A refusal lists the lowest first: what decides the rest, then inputs, then outputs and rules.
-    pub fn rank(self) -> u8 {
+    pub fn rank(&self) -> u8 {
         match self {
             Self::InvalidContract | Self::OutputLocationMismatch => 0,
             _ if self.is_drift_of_input() => 1,
@@ -49,7 +75,7 @@ impl ViolationType {
     }
 
     /// Whether the job reads other columns or values than the contract expects.
-    pub fn is_drift_of_input(self) -> bool {
+    pub fn is_drift_of_input(&self) -> bool {
         matches!(
             self,
             Self::InputFormatMismatch
@@ -62,7 +88,7 @@ impl ViolationType {
     }
 
     /// Whether such a drift can be its cause.
-    pub fn can_follow_from_input(self) -> bool {
+    pub fn can_follow_from_input(&self) -> bool {
         matches!(
             self,
             Self::MissingOutputField
@@ -144,30 +170,6 @@ violation_types! {
     OutputColumnOrderMismatch "OUTPUT_COLUMN_ORDER_MISMATCH"
         "An insert by position puts a column under another column's name, while its own name is also a column of the table. `INSERT` and `insertInto` ignore names."
         "Select the columns in the table's order, or insert by name. If the move is meant, give the column its new name with an alias.";
-    RuleMergeConditionViolation "RULE_MERGE_CONDITION_VIOLATION"
-        "A MERGE's ON clause does not imply an equality between the target and the source on each column of `merge_condition`."
-        "Add `target.column = source.column` with AND, outside any OR.";
-    RuleUnconditionalDelete "RULE_UNCONDITIONAL_DELETE"
-        "Under `forbid_unconditional_delete`, a statement removes every row, or every row that a MERGE's source lacks."
-        "Give the DELETE a predicate that some rows fail.";
-    RuleDisallowedUpdateColumn "RULE_DISALLOWED_UPDATE_COLUMN"
-        "An UPDATE or a MERGE changes a column or nested field that `allowed_update_columns` does not list."
-        "Assign only the listed columns. Spell them out in place of `UPDATE SET *`.";
-    RuleCrossJoinViolation "RULE_CROSS_JOIN_VIOLATION"
-        "Under `forbid_cross_join`, a join does not relate its two sides, or an RDD may hide one that does not."
-        "Add a condition that uses both sides.";
-    RuleRequiredGroupByViolation "RULE_REQUIRED_GROUP_BY_VIOLATION"
-        "Some of the written rows come through no grouping by all the columns of `required_group_by`."
-        "Group by those columns, in every branch of a union.";
-    RuleRequiredJoinColumnsViolation "RULE_REQUIRED_JOIN_COLUMNS_VIOLATION"
-        "Some of the written rows come through no equi-join on all the columns of `required_join_columns`."
-        "Join on those columns, in every branch of a union.";
-    RuleRequiredFilterColumnsViolation "RULE_REQUIRED_FILTER_COLUMNS_VIOLATION"
-        "Some of the written rows come through no filter on all the columns of `required_filter_columns`. A null test is no filter."
-        "Filter on those columns, in every branch of a union.";
-    RuleSensitiveFlowViolation "RULE_SENSITIVE_FLOW_VIOLATION"
-        "Under `forbid_sensitive_flow`, a tagged value, or one of unknown origin, reaches the output. The message shows its way there."
-        "Drop the column, or pass it through a function listed in `allowThrough`.";
     DataQualityViolation "DATA_QUALITY_VIOLATION"
         "With `staticDataQuality`, no value that a column can take satisfies its constraint. The message shows what the column can be."
         "Correct the expression, the filter or the constraint.";

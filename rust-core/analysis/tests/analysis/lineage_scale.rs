@@ -75,7 +75,7 @@ impl Query {
     }
 
     fn last_column(&self) -> Flow {
-        let contract = contract::read("scale.yaml", CONTRACT.as_bytes(), &|_| None).contract;
+        let contract = contract::read(&[], "scale.yaml", CONTRACT.as_bytes(), &|_| None).contract;
         let input = Input(contract.unwrap());
         let traced = Tracer::new(&self.plan, &input, &[], NameCase::Sensitive).output_of(self.top);
         traced.column(&format!("c{}", self.made - 1)).unwrap().whole

@@ -14,7 +14,7 @@ fn fields(data_type: &DataType, constraint: &str) -> Vec<Field> {
     let text = format!(
         "{{id: c, version: 1.0, outputs: [{{name: o, location: /o, schema: {{fields: [{field}]}}}}]}}"
     );
-    contract::read("c", text.as_bytes(), &|_| None).contract.unwrap().outputs.remove(0).fields
+    contract::read(&[], "c", text.as_bytes(), &|_| None).contract.unwrap().outputs.remove(0).fields
 }
 
 fn column(data_type: DataType) -> Column {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::{Comparison, Effect, Place, listed, paired};
-use crate::{Contract, Field, RuleKind, Side};
+use crate::{Contract, Field, Rule, Side};
 
 const PROMISE: &str = "the proof that an output is not null can rest on this promise";
 
@@ -140,10 +140,6 @@ fn tags(field: &Field) -> BTreeSet<String> {
 
 /// Whether a rule keeps any of these tags from an output.
 fn guards(contract: &Contract, wanted: &BTreeSet<String>) -> bool {
-    contract.rules.iter().any(|rule| match &rule.kind {
-        RuleKind::ForbidSensitiveFlow { tags, .. } => {
-            tags.iter().any(|tag| wanted.contains(&tag.to_lowercase()))
-        }
-        _ => false,
-    })
+    let lists = contract.rules.iter().flat_map(Rule::lists).filter(|(key, _)| key.names_tags);
+    lists.flat_map(|(_, tags)| tags).any(|tag| wanted.contains(&tag.to_lowercase()))
 }

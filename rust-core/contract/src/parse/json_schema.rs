@@ -7,13 +7,10 @@ use serde_json::{Map, Value, json};
 use super::constraint::{
     Kind, {self},
 };
-use super::rule::{
-    Form, {self},
-};
-use super::{KEYS, dataset, field, scratch};
-use crate::TypeSpec;
+use super::{KEYS, dataset, field, rule, scratch};
+use crate::{Presence, RuleType, RuleTypes, TypeSpec};
 
-pub fn json_schema() -> Value {
+pub fn json_schema(rule_types: RuleTypes<'_>) -> Value {
     let keys = [KEYS, &[scratch::KEY]].concat();
     let mut contract = object(&keys, &["id", "version", "outputs"], contract_key);
     // Any other key at the top is an extension.
@@ -35,7 +32,7 @@ pub fn json_schema() -> Value {
             "output": object(dataset::KEYS, &["name", "location"], dataset_key),
             "field": object(field::KEYS, &["name", "type"], field_key),
             "constraint": constraint(),
-            "rule": rule(),
+            "rule": rule(rule_types),
         },
     })
 }
@@ -164,28 +161,19 @@ fn constraint() -> Value {
     by_type(constraint::KINDS.iter().map(case).collect(), false)
 }
 
-fn rule() -> Value {
-    let case = |(word, form): &(&'static str, Form)| {
-        let key = |key: &str| match key {
-            "columns" => ("Their names.", names(u8::from(!matches!(form, Form::UpdateColumns)))),
-            "tags" => ("The sensitivity tags that must not reach the output.", names(1)),
-            "allowThrough" => ("Functions, such as sha2, that make a value safe.", names(0)),
-            "outputs" => ("The outputs that it binds. Default: all.", names(1)),
-            _ => ("The kind of rule.", name()),
+fn rule(types: RuleTypes<'_>) -> Value {
+    let keys_of = |rule_type: &RuleType| {
+        let describe = |word: &str| match rule_type.keys.iter().find(|key| key.name == word) {
+            Some(key) => (key.description, names(u8::from(key.presence == Presence::NonEmpty))),
+            None if word == "outputs" => ("The outputs that it binds. Default: all.", names(1)),
+            None => ("The kind of rule.", name()),
         };
-        let schema = match form {
-            Form::Bare(_) => object(&["type", "outputs"], &[], key),
-            Form::Columns(_) | Form::UpdateColumns => {
-                object(&["type", "columns", "outputs"], &["columns"], key)
-            }
-            Form::SensitiveFlow => {
-                object(&["type", "tags", "allowThrough", "outputs"], &["tags"], key)
-            }
-            Form::Unenforced => Map::new(),
-        };
-        (*word, schema)
+        let required = rule_type.keys.iter().filter(|key| key.presence != Presence::Optional);
+        let required: Vec<&str> = required.map(|key| key.name).collect();
+        object(&rule::key_names(rule_type), &required, describe)
     };
-    by_type(rule::FORMS.iter().map(case).collect(), true)
+    let cases = rule::keywords(types).into_iter();
+    by_type(cases.map(|(word, it)| (word, it.map(keys_of).unwrap_or_default())).collect(), true)
 }
 
 /// A mapping whose `type` decides what its other keys are.

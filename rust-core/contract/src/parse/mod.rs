@@ -31,7 +31,7 @@ use super::model::{Contract, Spanned};
 use super::source::{Source, Span};
 use super::wording::{is_invisible, near_miss, quoted};
 use super::yaml::{Entry, Node};
-use crate::Side;
+use crate::{RuleTypes, Side};
 
 const KEYS: &[&str] = &["id", "version", "status", "inputs", "outputs", "rules", "extensions"];
 
@@ -44,6 +44,7 @@ const CHECK_KEYS: &str =
     "schema fields constraints saveMode derivedFrom location additionalFields irreversibleRemoval";
 
 pub(super) struct Reader<'a> {
+    rule_types: RuleTypes<'a>,
     source: &'a Source,
     env: &'a dyn Fn(&str) -> Option<String>,
     problems: &'a mut Problems,
@@ -61,11 +62,13 @@ pub(super) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub(super) fn new(
+        rule_types: RuleTypes<'a>,
         source: &'a Source,
         env: &'a dyn Fn(&str) -> Option<String>,
         problems: &'a mut Problems,
     ) -> Self {
         Self {
+            rule_types,
             source,
             env,
             problems,

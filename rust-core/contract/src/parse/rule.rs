@@ -2,66 +2,43 @@
 
 use super::keys::{Keys, is_custom};
 use super::{Reader, values};
-use crate::Side;
 use crate::diagnostic::{Code, Problem};
-use crate::model::{Rule, RuleKind};
 use crate::wording::quoted;
 use crate::yaml::{Node, Value};
+use crate::{Presence, Rule, RuleKey, RuleKind, RuleType, RuleTypes, Side};
 
-/// The keys that a type of rule takes, with the way to build it from them.
-#[derive(Clone, Copy)]
-pub(super) enum Form {
-    Bare(fn() -> RuleKind),
-    Columns(fn(Vec<String>) -> RuleKind),
-    /// An empty list has a meaning here: no column may change.
-    UpdateColumns,
-    SensitiveFlow,
-    Unenforced,
+/// The keyword of each type of rule. The one with no type is kept and not enforced.
+pub(super) fn keywords(types: RuleTypes<'_>) -> Vec<(&'static str, Option<&'static RuleType>)> {
+    types.iter().map(|it| (it.keyword, Some(*it))).chain([("compatibility", None)]).collect()
 }
 
-pub(super) const FORMS: &[(&str, Form)] = &[
-    ("merge_condition", Form::Columns(|columns| RuleKind::MergeCondition { columns })),
-    ("forbid_unconditional_delete", Form::Bare(|| RuleKind::ForbidUnconditionalDelete)),
-    ("allowed_update_columns", Form::UpdateColumns),
-    ("forbid_cross_join", Form::Bare(|| RuleKind::ForbidCrossJoin)),
-    ("required_group_by", Form::Columns(|columns| RuleKind::RequiredGroupBy { columns })),
-    ("required_join_columns", Form::Columns(|columns| RuleKind::RequiredJoinColumns { columns })),
-    (
-        "required_filter_columns",
-        Form::Columns(|columns| RuleKind::RequiredFilterColumns { columns }),
-    ),
-    ("forbid_sensitive_flow", Form::SensitiveFlow),
-    ("compatibility", Form::Unenforced),
-];
+pub(super) fn key_names(rule_type: &RuleType) -> Vec<&'static str> {
+    ["type"]
+        .into_iter()
+        .chain(rule_type.keys.iter().map(|key| key.name))
+        .chain(["outputs"])
+        .collect()
+}
 
 impl Reader<'_> {
     pub(super) fn rule(&mut self, node: &Node, at: &str) -> Option<Rule> {
         const OWNER: &str = "this rule";
-        const WITH_COLUMNS: &[&str] = &["type", "columns", "outputs"];
 
         let type_node = self.type_key(node, OWNER)?;
-        let form = match type_node.text() {
-            Some(keyword) if is_custom(keyword) => Form::Unenforced,
-            _ => self.keyword(type_node, "rule", FORMS)?,
+        let rule_type = match type_node.text() {
+            Some(keyword) if is_custom(keyword) => None,
+            _ => self.keyword(type_node, "rule", &keywords(self.rule_types))?,
         };
-        let (kind, keys) = match form {
-            Form::Bare(build) => (Some(build()), self.keys(node, OWNER, at, &["type", "outputs"])?),
-            Form::Columns(build) => {
-                let keys = self.keys(node, OWNER, at, WITH_COLUMNS)?;
-                let columns = self.filled(&keys, "columns").and_then(|it| self.names(it));
-                (columns.map(build), keys)
+        let (kind, keys) = match rule_type {
+            Some(rule_type) => {
+                let keys = self.keys(node, OWNER, at, &key_names(rule_type))?;
+                // Each key is read, so that its mistakes are reported whatever those of the others.
+                let lists: Vec<_> =
+                    rule_type.keys.iter().map(|it| self.rule_key(&keys, it)).collect();
+                let lists = lists.into_iter().collect::<Option<_>>();
+                (lists.map(|lists| RuleKind::Enforced { rule_type, lists }), keys)
             }
-            Form::UpdateColumns => {
-                let keys = self.keys(node, OWNER, at, WITH_COLUMNS)?;
-                let columns = self.required(&keys, "columns").and_then(|it| self.names(it));
-                (columns.map(|columns| RuleKind::AllowedUpdateColumns { columns }), keys)
-            }
-            Form::SensitiveFlow => {
-                let keys =
-                    self.keys(node, OWNER, at, &["type", "tags", "allowThrough", "outputs"])?;
-                (self.sensitive_flow(&keys), keys)
-            }
-            Form::Unenforced => {
+            None => {
                 let (keys, settings) =
                     self.known_keys(node, node.entries()?, OWNER, &["type", "outputs"], |_| None);
                 let settings = values::kept_entries(settings);
@@ -86,17 +63,23 @@ impl Reader<'_> {
         Some(node)
     }
 
-    fn sensitive_flow(&mut self, keys: &Keys<'_>) -> Option<RuleKind> {
-        let allow_through = self.optional(keys, "allowThrough", Self::names).unwrap_or_default();
-        let tags = self.filled(keys, "tags").and_then(|node| self.name_nodes(node))?;
-        for (tag, node) in &tags {
+    fn rule_key(&mut self, keys: &Keys<'_>, key: &RuleKey) -> Option<Vec<String>> {
+        let names = match key.presence {
+            Presence::Optional => {
+                self.optional(keys, key.name, Self::name_nodes).unwrap_or_default()
+            }
+            Presence::Required => {
+                self.required(keys, key.name).and_then(|it| self.name_nodes(it))?
+            }
+            Presence::NonEmpty => self.filled(keys, key.name).and_then(|it| self.name_nodes(it))?,
+        };
+        for (tag, node) in names.iter().filter(|_| key.names_tags) {
             if !self.input_tags.contains(&tag.to_lowercase()) {
                 let help = self.input_tags.suggest(tag, &mut self.suggestion_budget);
                 let message = format!("no input field has the sensitivity tag {}", quoted(tag));
                 self.report(Problem::warning(Code::NoEffect, node.span, message).maybe_help(help));
             }
         }
-        let tags = tags.into_iter().map(|(tag, _)| tag).collect();
-        Some(RuleKind::ForbidSensitiveFlow { tags, allow_through })
+        Some(names.into_iter().map(|(name, _)| name).collect())
     }
 }

@@ -43,10 +43,12 @@ impl Reader<'_> {
         let [contract, reason] = ["contract", "reason"]
             .map(|key| self.required(&keys, key).and_then(|node| self.name(node)));
         let expires = self.required(&keys, "expires").and_then(|node| self.date(node));
-        let kinds: Vec<_> = ViolationType::ALL.iter().map(|kind| (kind.name(), *kind)).collect();
+        let of_rules = self.rule_types.iter().map(|it| &it.violation);
+        let all = ViolationType::GENERAL.iter().chain(of_rules);
+        let names: Vec<_> = all.map(|it| (it.name, it.name)).collect();
         let named = self.required(&keys, "violation")?;
-        let violation = self.keyword(named, "violation", &kinds)?;
-        if !can_be_waived(violation, command.is_some() || step.is_some()) {
+        let violation = ViolationType::named(self.keyword(named, "violation", &names)?)?;
+        if !can_be_waived(&violation, command.is_some() || step.is_some()) {
             let message = match violation {
                 ViolationType::UnverifiableWrite => {
                     "a waiver of UNVERIFIABLE_WRITE must name its `command` or its `step`"

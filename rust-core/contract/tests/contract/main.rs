@@ -5,6 +5,7 @@ mod limits;
 mod meaning;
 mod mistakes;
 mod odcs;
+mod rule_types;
 mod saved_forms;
 mod scratch;
 mod secrets;
@@ -16,7 +17,7 @@ use invaract_contract::{Contract, Reading};
 const ORDERS: &str = include_str!("orders.yaml");
 
 fn read(bytes: impl AsRef<[u8]>) -> Reading {
-    contract::read("c.yaml", bytes.as_ref(), &|name| match name {
+    contract::read(crate::rule_types::ALL, "c.yaml", bytes.as_ref(), &|name| match name {
         "BUCKET" => Some("lake-dev".into()),
         "EMPTY" => Some(String::new()),
         "PASSWORD" => Some("hunter2".into()),

@@ -53,20 +53,12 @@ fn every_part_of_a_contract_is_read_with_its_line() {
     assert_eq!(fields, expected);
     assert_eq!(output.fields[4].properties[0].constraints[1].line, 46);
 
-    let flow = RuleKind::ForbidSensitiveFlow {
-        tags: vec!["pii".into()],
-        allow_through: vec!["sha2".into()],
-    };
-    let outputs = Some(vec!["customer_orders".into()]);
-    assert_eq!(contract.rules[1], Rule { line: 50, kind: flow, outputs });
-    assert_eq!(contract.rules[2].kind.keyword(), "compatibility");
-}
-
-#[test]
-fn the_example_in_the_reference_is_valid() {
-    let page = include_str!("../../../../docs/contract-reference.md");
-    let example = page.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
-    assert_eq!(valid(example).id, "customer_orders");
+    let flow = &contract.rules[1];
+    let lists: Vec<_> = flow.lists().map(|(key, names)| (key.name, names.join(","))).collect();
+    assert_eq!((flow.keyword(), flow.line), ("forbid_sensitive_flow", 50));
+    assert_eq!(lists, [("tags", "pii".into()), ("allowThrough", "sha2".into())]);
+    assert_eq!(flow.outputs, Some(vec!["customer_orders".into()]));
+    assert_eq!(contract.rules[2].keyword(), "compatibility");
 }
 
 #[test]
@@ -101,8 +93,7 @@ fn any_word_names_a_column_without_quotes() {
     for name in ["no", "on", "null", "NULL", "~", "true", "2024", "1.10", "007", "größe", "a b"] {
         assert_eq!(first_field(&with_fields(&format!("{{name: {name}, type: int}}"))).name, name);
         let rule = format!("rules: [{{type: required_group_by, columns: [{name}]}}]");
-        let columns = vec![name.to_owned()];
-        assert_eq!(valid(with_top(&rule)).rules[0].kind, RuleKind::RequiredGroupBy { columns });
+        assert_eq!(valid(with_top(&rule)).rules[0].names(&rule_types::COLUMNS), [name]);
     }
 }
 

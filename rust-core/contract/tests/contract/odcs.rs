@@ -318,7 +318,8 @@ fn the_choice_of_a_server() {
         (&one, Named("x"), "no server is named `x`: the contract has `s`"),
         (&SHOP.replace("    database: shop\n", ""), Any, "this server has no `database`"),
     ] {
-        let reading = contract::read_on(choice, "c", text.as_bytes(), &|_| None);
+        let reading =
+            contract::read_on(crate::rule_types::ALL, choice, "c", text.as_bytes(), &|_| None);
         let location = reading.contract.map(|it| it.outputs[0].location.value.clone());
         assert_eq!(location.unwrap_or_else(|| reading.diagnostics[0].message.clone()), expected);
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use invaract_contract::PartitionOverwriteMode;
+use invaract_model::engine::Capabilities;
 use invaract_model::ir::{Api, LaterRuns, Operation, OverwriteScope, Write};
 use invaract_model::options::SaveMode;
 use serde::{Deserialize, Serialize};
@@ -41,6 +42,7 @@ impl ObservedWrites {
     /// `start` is that of the target before the write, and the result has that after it. A write that
     /// `is_free` passes whatever mode is declared.
     pub fn of(
+        engine: &Capabilities,
         write: &Write,
         found: &Located,
         start: Option<Start>,
@@ -54,7 +56,7 @@ impl ObservedWrites {
         let is_whole = found.folders.is_empty();
         // Spark's default mode can only ever create a place that has the same name in each run.
         let only_creates = mode == Some(SaveMode::Error)
-            && !write.api.is_beam()
+            && engine.fails_if_exists_by_default
             && is_whole
             && !found.place().text.contains('*');
         let follows_start = mode == Some(SaveMode::Append) && start.is_some();

@@ -64,8 +64,7 @@ impl Run {
             }
         }
         let (history, lifetimes, mut demand): (_, _, Demand) = Default::default();
-        // Beam does not show what a step does with the rows.
-        demand.is_total = settings.engine.is_beam();
+        demand.is_total = !settings.engine.capabilities().shows_column_use;
         Self {
             settings: settings.clone(),
             scratch,
@@ -80,7 +79,7 @@ impl Run {
     pub fn conclude(&self, draft: &mut Draft, contract: Option<&str>, job: &Job) {
         draft.names.add(contract, job, &self.settings);
         // A pipeline cannot read back what it writes, and has to write some output.
-        if !self.settings.engine.is_beam() {
+        if self.settings.engine.capabilities().reads_own_writes {
             self.lifetimes.conclude(draft);
         }
         self.demand.conclude(draft);
@@ -226,7 +225,13 @@ impl Step<'_> {
         let Some(found) = self.output(&write.destination()) else { return };
         let start = self.run.lifetimes.start(target);
         let is_free = !anti_join::with_own_target(self.plan, write).is_empty();
-        let (habits, after) = ObservedWrites::of(write, &found, start, is_free);
+        let (habits, after) = ObservedWrites::of(
+            self.run.settings.engine.capabilities(),
+            write,
+            &found,
+            start,
+            is_free,
+        );
         self.run.lifetimes.set_start(target, after);
         let creates = matches!(write.operation, Operation::Create | Operation::Rename { .. });
         if creates || target.has_format("view") {
@@ -455,8 +460,7 @@ impl Step<'_> {
             };
             self.run.lifetimes.read(found.place(), is_own);
             let Located { names, mut folders } = found;
-            // Beam reads only what is inside the files.
-            folders.retain(|_| !self.run.settings.engine.is_beam());
+            folders.retain(|_| self.run.settings.engine.capabilities().reads_folder_columns);
             let added = Fields::of_folders(&folders, self.case);
             let first = names.first().map(|name| name.text.clone()).unwrap_or_default();
             // Thousands of files of one input say nothing that the first did not.

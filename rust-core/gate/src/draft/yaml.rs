@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use invaract_checks::rules;
 use invaract_contract as contract;
 use invaract_model::options::CsvOption;
 
@@ -145,7 +146,7 @@ fn csv_option(option: CsvOption, value: &str) -> Option<String> {
 fn is_format(format: &str) -> bool {
     let output = format!("{{name: a, location: /a, format: {}}}", quoted(format));
     let text = format!("id: a\nversion: 1.0\noutputs: [{output}]");
-    contract::read("", text.as_bytes(), &|_| None).contract.is_some()
+    contract::read(&rules::types(), "", text.as_bytes(), &|_| None).contract.is_some()
 }
 
 fn location(text: &str) -> String {

@@ -6,7 +6,7 @@ mod graph;
 mod plan;
 
 pub use graph::Graph;
-use invaract_checks::waivers;
+use invaract_checks::{Governing, waivers};
 use invaract_contract::Contract;
 use invaract_model::ir::Action;
 use invaract_model::report::Waived;
@@ -26,7 +26,7 @@ pub fn refusal(decision: &Decision<'_>, settings: &Settings) -> Option<Refusal> 
     let failed: Vec<&ContractResult<'_>> = decision.parts.iter().filter(fails).collect();
     let first = failed.first()?;
     let (mut lines, mut findings, mut waivers) = (Vec::new(), Findings::default(), Vec::new());
-    for ContractResult { contract, actions, result, .. } in failed.iter().copied() {
+    for ContractResult { governing, actions, result, .. } in failed.iter().copied() {
         let what = match &**actions {
             [Action::Write(write)]
             | [Action::Write(write), Action::Remove(_)]
@@ -36,15 +36,18 @@ pub fn refusal(decision: &Decision<'_>, settings: &Settings) -> Option<Refusal> 
             [Action::MissingOutputs { .. }] => "the outcome of this job".to_owned(),
             _ => "this statement".to_owned(),
         };
-        let (label, violations) = (contract.label(), &result.findings.violations);
+        let contract = governing.contract();
+        let (label, violations) = (governing.label(), &result.findings.violations);
         lines.push(format!(
             "Contract violation: {label} refuses {what} {}",
-            tally(Some(contract), violations)
+            tally(contract, violations)
         ));
-        lines.extend(violations.iter().flat_map(|it| describe(it, Some(&contract.file))));
+        lines.extend(
+            violations.iter().flat_map(|it| describe(it, contract.map(|it| it.file.as_str()))),
+        );
         findings.violations.extend(violations.iter().cloned());
         findings.unchecked.extend(result.findings.unchecked.iter().cloned());
-        waivers.push(waivers::suggestion(contract, violations, decision.statement.now_ms));
+        waivers.push(waivers::suggestion(governing, violations, decision.statement.now_ms));
     }
     let mut section = |title: String, items: Vec<String>| {
         if !items.is_empty() {
@@ -61,26 +64,27 @@ pub fn refusal(decision: &Decision<'_>, settings: &Settings) -> Option<Refusal> 
     let query = first.actions.iter().find_map(Action::query);
     let graph = Graph::of(decision.statement.plan, query);
     section("Plan:".to_owned(), outline(&graph.nodes, query.and_then(|it| graph.position(it))));
-    let contract = Some(first.contract).filter(|it| !it.is_placeholder()).map(Contract::label);
+    let contract = first.governing.contract().map(Contract::label);
     Some(Refusal { message: join(&lines), result: VerificationResult { contract, findings } })
 }
 
 /// Worded before the write runs, for the moment when a row breaks a check.
 pub fn row_refusal(
-    contract: &Contract,
+    governing: &Governing,
     violation: &Violation,
     settings: &Settings,
     now_ms: u64,
 ) -> Refusal {
-    let (label, violations) = (contract.label(), vec![violation.clone()]);
+    let contract = governing.contract();
+    let (label, violations) = (governing.label(), vec![violation.clone()]);
     let mut lines = vec![format!(
         "Contract violation: {label} refuses the write to {} {}",
         violation.location.as_deref().unwrap_or_default(),
-        tally(Some(contract), &violations)
+        tally(contract, &violations)
     )];
-    lines.extend(describe(violation, Some(&contract.file)));
+    lines.extend(describe(violation, contract.map(|it| it.file.as_str())));
     lines.extend([String::new(), how_to_waive(settings), "waivers:".to_owned()]);
-    lines.extend(waivers::suggestion(contract, &violations, now_ms).unwrap_or_default());
+    lines.extend(waivers::suggestion(governing, &violations, now_ms).unwrap_or_default());
     let findings = Findings { violations, ..Findings::default() };
     Refusal {
         message: join(&lines),
@@ -121,7 +125,7 @@ pub fn startup_refusal(
 
 /// Adds what to log of a statement that goes ahead.
 pub fn log_lines(part: &ContractResult<'_>, out: &mut LogsAndEvents) {
-    let (label, result) = (part.contract.label(), &part.result);
+    let (label, result) = (part.governing.label(), &part.result);
     let line = |text: &String| one_line(&format!("Invaract ({label}): {text}"));
     if result.findings.violations.is_empty() {
         out.notes.extend(result.notes.iter().map(line));

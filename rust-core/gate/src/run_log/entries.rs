@@ -19,8 +19,8 @@ pub fn verification(
     enforced: bool,
 ) -> Verification {
     let Statement { plan, case, now_ms, .. } = decision.statement;
-    let ContractResult { contract, actions, result, waived } = part;
-    let named = Some(contract).filter(|it| !it.is_placeholder());
+    let ContractResult { governing, actions, result, waived } = part;
+    let named = governing.contract();
     let findings = &result.findings;
     let validation = Validation {
         contract: named.map(|it| it.label()),
@@ -40,7 +40,7 @@ pub fn verification(
     };
     let graph = render::Graph::of(plan, actions.iter().filter_map(Action::query));
     let writes = actions.iter().filter_map(Action::as_write).zip(&result.writes);
-    let writes = writes.map(|(write, judged)| planned(contract, write, judged, &graph)).collect();
+    let writes = writes.map(|(write, judged)| planned(named, write, judged, &graph)).collect();
     let replay = Replay {
         created: Vec::new(),
         earlier,
@@ -60,12 +60,15 @@ pub fn verification(
 }
 
 fn planned(
-    contract: &Contract,
+    contract: Option<&Contract>,
     write: &Write,
     judged: &CheckedWrite,
     graph: &render::Graph,
 ) -> PlannedWrite {
-    let output = contract.outputs.iter().find(|it| Some(&it.name) == judged.output.as_ref());
+    let output = contract
+        .into_iter()
+        .flat_map(|it| &it.outputs)
+        .find(|it| Some(&it.name) == judged.output.as_ref());
     let operation = match &write.operation {
         Operation::Append => "append",
         Operation::Overwrite(_) => "overwrite",

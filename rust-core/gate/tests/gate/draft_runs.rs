@@ -1,5 +1,6 @@
 //! A draft of one run has to fit the job's other runs.
 
+use invaract_checks::rules;
 use invaract_contract as contract;
 use invaract_contract::Contract;
 use invaract_gate::draft::Draft;
@@ -19,7 +20,8 @@ fn drafted(settings: &[&str], job: &[Sql]) -> (String, Contract) {
     let gate = dry_run(settings, job);
     let draft = text(&gate);
     assert_eq!(inferred(&[&gate]), draft);
-    let read = contract::read("draft", draft.as_bytes(), &|_| None).contract.unwrap();
+    let read =
+        contract::read(&rules::types(), "draft", draft.as_bytes(), &|_| None).contract.unwrap();
     (draft, read)
 }
 

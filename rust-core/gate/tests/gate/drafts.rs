@@ -1,3 +1,4 @@
+use invaract_checks::rules;
 use invaract_contract as contract;
 use invaract_gate::Gate;
 use invaract_gate::draft::Draft;
@@ -24,7 +25,7 @@ pub fn inferred(gates: &[&Gate]) -> String {
 
 /// The types of all violations, with the draft enforced strictly.
 pub fn enforced(draft: &str, settings: &[&str], statements: &[Sql]) -> Vec<&'static str> {
-    let reading = contract::read("draft", draft.as_bytes(), &|_| None);
+    let reading = contract::read(&rules::types(), "draft", draft.as_bytes(), &|_| None);
     assert!(reading.diagnostics.is_empty(), "{}{draft}", reading.render(false));
     let strict = ["contract=draft", "rejectUndeclaredInputs=true", "rejectUndeclaredFields=true"];
     let gate = open(&[&strict, settings].concat(), &[("draft", draft)]).unwrap();

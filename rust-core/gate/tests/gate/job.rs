@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use invaract_checks::rules;
 use invaract_gate::{Config, File, Gate, LoadError, Response, Statement};
 use invaract_model::catalogs::CatalogAnswers;
 use invaract_model::engine::Engine;
@@ -164,7 +165,7 @@ impl Sql {
         refusal
             .iter()
             .flat_map(|it| &it.result.findings.violations)
-            .map(|it| it.kind.name())
+            .map(|it| rules::violations().find(|known| known.name == it.kind.name()).unwrap().name)
             .collect()
     }
 

@@ -299,12 +299,6 @@ pub enum Api {
     BeamPython,
 }
 
-impl Api {
-    pub fn is_beam(self) -> bool {
-        matches!(self, Self::BeamJava | Self::BeamPython)
-    }
-}
-
 /// A fact about a statement, or the reason why it could not be read from the plan.
 pub type Extracted<T> = Result<T, String>;
 

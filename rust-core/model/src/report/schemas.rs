@@ -1,10 +1,23 @@
 //! Keeps docs/schemas in step with the types.
 
+use std::borrow::Cow;
+
 use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
 use super::{Event, Report};
+use crate::violation_type::ViolationType;
 
-const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/schemas");
+impl JsonSchema for ViolationType {
+    fn schema_name() -> Cow<'static, str> {
+        "ViolationType".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        let names: Vec<&str> = invaract_checks::rules::violations().map(|it| it.name).collect();
+        json_schema!({"type": "string", "enum": names})
+    }
+}
 
 #[test]
 fn the_published_schemas_are_those_of_the_types() {
@@ -14,14 +27,7 @@ fn the_published_schemas_are_those_of_the_types() {
         ("report", generator().into_root_schema_for::<Report>()),
     ];
     for (name, schema) in schemas {
-        let file = format!("{FOLDER}/{name}.schema.json");
         let fresh = serde_json::to_string_pretty(&schema).unwrap() + "\n";
-        if std::env::var_os("INVARACT_GENERATE").is_some() {
-            std::fs::write(&file, &fresh).unwrap();
-        }
-        assert!(
-            std::fs::read_to_string(&file).unwrap() == fresh,
-            "{file} is stale: run `make generate`"
-        );
+        invaract_golden::assert_file_is(&format!("docs/schemas/{name}.schema.json"), &fresh);
     }
 }

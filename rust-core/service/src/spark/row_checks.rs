@@ -64,7 +64,8 @@ pub fn orders(
             let mark = found.and_then(|(_, mark)| mark.clone());
             let ordered = |check: &RowCheck| {
                 let (violation, now_ms) = (&check.violation, decision.statement.now_ms);
-                let refusal = render::row_refusal(part.contract, violation, &gate.settings, now_ms);
+                let refusal =
+                    render::row_refusal(part.governing, violation, &gate.settings, now_ms);
                 let ticket = Ticket { mark: mark.clone(), violation: violation.clone() };
                 Ordered {
                     // A check that cannot be stated is gone by now, and would fail every row.

@@ -1,8 +1,6 @@
 //! docs/spark-commands.md is the table of commands, as a page. The JVM tests read it too.
 
 use std::collections::BTreeMap;
-use std::path::Path;
-use std::{env, fs};
 
 use invaract_spark::commands::{
     Category, Entry, Treatment, procedures, {self},
@@ -67,12 +65,7 @@ fn sentence(note: &str) -> String {
 
 #[test]
 fn the_page_is_up_to_date() {
-    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/spark-commands.md");
-    if env::var_os("INVARACT_GENERATE").is_some_and(|value| value == "1") {
-        fs::write(&file, page()).unwrap();
-    }
-    let stored = fs::read_to_string(&file).unwrap_or_default();
-    assert!(stored == page(), "docs/spark-commands.md is stale: run `make generate`");
+    invaract_golden::assert_file_is("docs/spark-commands.md", &page());
 }
 
 #[test]

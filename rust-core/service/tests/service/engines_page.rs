@@ -15,5 +15,5 @@ fn the_page_says_what_each_engine_checks() {
         let (spark, beam) = (cell(clause, Engine::Spark), cell(clause, Engine::BeamJava));
         table += &format!("| {} | {spark} | {beam} |\n", clause.title());
     }
-    crate::pages::assert_page_ends_with("beam.md", "clause.rs", &table);
+    invaract_golden::assert_page_ends_with("beam.md", "clause.rs", &table);
 }

@@ -1,6 +1,7 @@
 //! Plays a shim's part.
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+use invaract_checks::rules;
 use invaract_contract as contract;
 use invaract_gate::run_log::Replay;
 use invaract_model::report::Report;
@@ -134,7 +135,7 @@ impl Job {
     /// What a dry run has drafted, which has to be a valid contract if the job wrote anything.
     pub fn draft(&self) -> String {
         let yaml = self.bare(&format!("{}\0{}", json!({"draftText": {}}), self.document("draft")));
-        let reading = contract::read("draft.yaml", yaml.as_bytes(), &|_| None);
+        let reading = contract::read(&rules::types(), "draft.yaml", yaml.as_bytes(), &|_| None);
         let has_outputs = yaml.contains("\noutputs:\n");
         assert!(reading.contract.is_some() || !has_outputs, "{}{yaml}", reading.render(false));
         yaml

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 pub use gate::{Job, LAKE, Profile};
+use invaract_checks::rules;
 use invaract_contract as contract;
 use invaract_contract::{Contract, ServerChoice, TypeSpec};
 use invaract_gate::settings::{location_map, notify};
@@ -40,11 +41,11 @@ fn env(name: &str) -> Option<String> {
 
 /// A file is refused with an error, or else reads back the same and can judge a write.
 pub fn contract(bytes: &[u8]) {
-    contract::read_waivers(bytes);
+    contract::read_waivers(&rules::types(), bytes);
     _ = location_map::read("map", bytes);
     _ = notify::read("notify", bytes, &env);
 
-    let reading = contract::read_on(ServerChoice::Any, "c.yaml", bytes, &env);
+    let reading = contract::read_on(&rules::types(), ServerChoice::Any, "c.yaml", bytes, &env);
     let shown = reading.render(false);
     let Some(mut contract) = reading.contract else { return assert!(shown.contains("error[")) };
     // ODCS takes any text for a version, and our own format only numbers.
@@ -53,7 +54,7 @@ pub fn contract(bytes: &[u8]) {
     }
     let understood = |contract: &Contract| serde_json::to_string(contract).unwrap();
     let written = understood(&contract);
-    let again = contract::read("c.yaml", written.as_bytes(), &env);
+    let again = contract::read(&rules::types(), "c.yaml", written.as_bytes(), &env);
     assert_eq!(again.contract.as_ref().map(understood), Some(written), "{}", again.render(false));
 
     if let Some(job) = Job::open("spark", Profile::Strict, bytes) {

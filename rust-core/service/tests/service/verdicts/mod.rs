@@ -6,6 +6,9 @@ mod suite;
 use std::collections::BTreeSet;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+use invaract_checks::rules;
+use invaract_contract::RuleType;
+use invaract_model::violation_type::ViolationType;
 use invaract_service::{Host, Service};
 use serde_json::{Value, json};
 
@@ -28,6 +31,24 @@ fn each_statement_gets_its_verdict() {
     }
 }
 
+#[test]
+fn each_rule_has_a_suite_with_the_example_of_its_documentation() {
+    for rule in rules::ALL {
+        let (RuleType { keyword, violation, .. }, example) = (&rule.rule_type, &rule.doc.example);
+        let sections = suite::read(keyword);
+        let under_rule = sections.iter().filter(|it| it.contract.contains(example.rule));
+        let cases: Vec<_> = under_rule.flat_map(|it| &it.cases).collect();
+        let expected =
+            |sql: &str| cases.iter().find(|it| it.sql == sql).map(|it| it.expected.join(" "));
+
+        assert_eq!(expected(example.refused).as_deref(), Some(violation.name), "{keyword}");
+        assert_eq!(expected(example.passes).as_deref(), Some(""), "{keyword}");
+        // Otherwise a waiver could not name it, and a stored report that had it would not open.
+        let named = ViolationType::named(violation.name);
+        assert_eq!(named, Some(ViolationType::Rule(violation.name.into())));
+    }
+}
+
 /// Shows the suite's first refusal in full, and of the others only their violations.
 fn verdicts(name: &str) -> String {
     let (sections, recording) = (suite::read(name), Recording::read(name));
@@ -45,9 +66,12 @@ fn verdicts(name: &str) -> String {
             let answer = gate.check(&recording, statement);
             let verdict = match answer["refuse"]["message"].as_str() {
                 Some(message) if std::mem::take(&mut is_first) => message.to_owned(),
-                Some(message) => {
-                    message.lines().skip(1).take_while(|it| !it.is_empty()).collect::<Vec<_>>().join("\n")
-                }
+                Some(message) => message
+                    .lines()
+                    .skip(1)
+                    .take_while(|it| !it.is_empty())
+                    .collect::<Vec<_>>()
+                    .join("\n"),
                 None => passed(&answer["pass"]),
             };
             assert_eq!(violations(&answer), case.expected, "{name}.sql: {}\n{verdict}", case.sql);

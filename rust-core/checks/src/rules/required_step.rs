@@ -4,20 +4,19 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use invaract_analysis::row_path::{Bearers, Renames, RowPath};
-use invaract_contract::{Rule, RuleKind, Side};
+use invaract_contract::{Rule, RuleKey, Side};
 use invaract_model::ir::{ChangeKind, Dataset, OpId, OpKind, Operation, Rows, Source, Write};
-use invaract_model::violation::{Findings, Violation};
-use invaract_model::violation_type::ViolationType;
+use invaract_model::violation::Findings;
 
-use super::{
-    Context, list, required_filter_columns, required_group_by, required_join_columns, title,
-};
+use super::{Check, RuleDefinition, Subject, definition};
 use crate::datasets::Declared;
 use crate::history::CoveredStep;
+use crate::{Context, list, title};
 
 /// A kind of step.
 pub struct Step {
-    pub violation: ViolationType,
+    /// The key that lists its columns.
+    pub key: &'static RuleKey,
     /// As in "a grouping by".
     pub noun: &'static str,
     /// As in "Group them by".
@@ -53,14 +52,14 @@ struct Requirement<'a> {
     target: Option<&'a Dataset>,
 }
 
-pub fn check(
-    cx: &Context<'_>,
-    write: &Write,
-    output: &Declared,
-    rule: &Rule,
+pub(super) fn check(
+    subject: &Subject<'_>,
+    of_rule: &RuleDefinition,
+    step: &'static Step,
     findings: &mut Findings,
 ) {
-    let Some((step, columns)) = step_of(rule) else { return };
+    let Subject { cx, rule, facts, output } = subject;
+    let (write, columns) = (facts.write, rule.names(step.key));
     let outputs = vec![output.dataset.name.as_str()];
     let requirement = Requirement { cx, step, columns, outputs, target: Some(&write.target) };
     let Some((branch, covered)) = requirement.lack(&roots(write, step), &write.rows) else {
@@ -73,20 +72,16 @@ pub fn check(
     };
     let message = format!("rows from {branch} reach {} without {wanted}", title(output));
     let fix = format!("{} {}, in every branch of a union.", step.advice, list(columns));
-    let violation = Violation::new(step.violation, message, fix);
-    findings.add(
-        violation
-            .location(&write.target)
-            .compare(wanted, actual)
-            .rule(rule.kind.keyword(), rule.line),
-    );
+    let violation = of_rule.violation(rule, &write.target, message, fix);
+    findings.add(violation.compare(wanted, actual));
 }
 
 /// The rules that these rows satisfy, should they be read back on their way to an output.
 pub fn passed(cx: &Context<'_>, query: OpId, write: Option<&Write>) -> BTreeSet<CoveredStep> {
     let passage = |rule: &Rule| {
-        let (step, columns) = step_of(rule)?;
-        let bound = cx.contract.outputs.iter().filter(|output| rule.binds(output));
+        let Check::RequiredStep(step) = &definition(rule)?.check else { return None };
+        let columns = rule.names(step.key);
+        let bound = cx.outputs().iter().filter(|output| rule.binds(output));
         let outputs = bound.map(|output| output.name.as_str()).collect();
         let target = write.map(|write| &write.target);
         let requirement = Requirement { cx, step, columns, outputs, target };
@@ -96,18 +91,7 @@ pub fn passed(cx: &Context<'_>, query: OpId, write: Option<&Write>) -> BTreeSet<
         };
         lack.is_none().then(|| requirement.passage())
     };
-    cx.contract.rules.iter().filter_map(passage).collect()
-}
-
-fn step_of(rule: &Rule) -> Option<(&'static Step, &[String])> {
-    match &rule.kind {
-        RuleKind::RequiredGroupBy { columns } => Some((&required_group_by::STEP, columns)),
-        RuleKind::RequiredJoinColumns { columns } => Some((&required_join_columns::STEP, columns)),
-        RuleKind::RequiredFilterColumns { columns } => {
-            Some((&required_filter_columns::STEP, columns))
-        }
-        _ => None,
-    }
+    cx.rules().iter().filter_map(passage).collect()
 }
 
 fn roots(write: &Write, step: &Step) -> Vec<OpId> {

@@ -10,17 +10,55 @@ use invaract_analysis::tautology::{
     Coverage, {self},
 };
 use invaract_analysis::term::{Terms, columns_in};
+use invaract_contract::{Presence, RuleKey, RuleType};
 use invaract_model::ir::{ColumnId, ExprId, ExprKind, JoinKind, OpId, OpKind};
-use invaract_model::violation_type::ViolationType;
+use invaract_model::violation_type::Explanation;
 
 use super::required_step::{Step, StepId};
+use super::{Check, Doc, Example, RuleDefinition};
+use crate::clause::Clause;
 
-pub const STEP: Step = Step {
-    violation: ViolationType::RuleRequiredFilterColumnsViolation,
+const COLUMNS: RuleKey =
+    RuleKey::new("columns", Presence::NonEmpty, "The columns that the rows must be filtered on.");
+
+const STEP: Step = Step {
+    key: &COLUMNS,
     noun: "a filter on",
     advice: "Filter the rows, with more than a null test, on each of",
     in_merge_condition: false,
     covering,
+};
+
+pub const RULE: RuleDefinition = RuleDefinition {
+    rule_type: RuleType {
+        keyword: "required_filter_columns",
+        keys: &[COLUMNS],
+        implies: |own, other| own.includes(other, &COLUMNS),
+        violation: Explanation {
+            name: "RULE_REQUIRED_FILTER_COLUMNS_VIOLATION",
+            meaning: "Some of the written rows come through no filter on all the columns of `required_filter_columns`. A null test is no filter.",
+            fix: "Filter on those columns, in every branch of a union.",
+        },
+    },
+    needs: Clause::PlanRules,
+    check: Check::RequiredStep(STEP),
+    doc: Doc {
+        what: "The written rows must come through a filter on each of the listed columns.",
+        why: "A job that loses its filter on a date or a tenant reads the whole table, and writes rows that are not its own.",
+        example: Example {
+            rule: "{type: required_filter_columns, columns: [day]}",
+            refused: "INSERT INTO totals SELECT customer_id, amount FROM orders WHERE day IS NOT NULL",
+            passes: "INSERT INTO totals SELECT customer_id, amount FROM orders WHERE day = DATE '2024-01-01'",
+        },
+        details: "\
+Every branch of a union must come through a filter that tests the value of each of the columns.
+[The path of the rows](#the-path-of-the-rows) says where it may be, and how columns are followed.
+
+| Counts | Does not count |
+|---|---|
+| Any test of the value, in WHERE, HAVING or ON | `IS NULL`, `IS NOT NULL`, `day = day` |
+| Several filters in a row, which count as one | `day = 1 OR x = 1`, or a join's own keys |",
+    },
 };
 
 /// What an outcome of a test says of the column.
