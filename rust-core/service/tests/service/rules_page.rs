@@ -135,9 +135,7 @@ fn the_page_is_that_of_the_rules() {
 fn the_example_in_the_reference_of_contracts_is_valid() {
     let page = include_str!("../../../../docs/contract-reference.md");
     let example = page.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
-    let env = |name: &str| (name == "BUCKET").then(|| "lake".to_owned());
-
-    let reading = invaract_contract::read(&rules::types(), "c.yaml", example.as_bytes(), &env);
+    let reading = invaract_contract::read(&rules::types(), "c.yaml", example.as_bytes(), &|_| None);
 
     assert_eq!(reading.render(false), "");
     assert_eq!(reading.contract.unwrap().id, "customer_orders");
