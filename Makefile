@@ -37,27 +37,31 @@ TAGS_41 := !slow
 TAGS_35 := every-spark & !slow
 
 .PHONY: dist demo test test-all lint test-rust test-launch bench bench-lint format generate core clean
-.PHONY: wheel lint-rust lint-java lint-python test-spark35 test-spark41 test-beam-java test-beam-python
+.PHONY: library spark-jar wheel lint-rust lint-java lint-python test-spark35 test-spark41 test-beam-java test-beam-python
 .PHONY: check smoke test-launch-slow check-java-format release test-release test-installs
 
-dist: core wheel
-	$(GRADLE) -q :spark-extension:jar :beam-runner:jar
-	mkdir -p dist
-	cp spark-extension/build/libs/invaract-spark.jar target/release/invaract target/release/$(LIBRARY) \
-	  beam-runner/java/build/libs/invaract-beam.jar rust-core/ffi/invaract.h dist/
+dist: core wheel spark-jar
+	$(GRADLE) -q :beam-runner:jar
+	cp target/release/invaract target/release/$(LIBRARY) beam-runner/java/build/libs/invaract-beam.jar \
+	  rust-core/ffi/invaract.h dist/
 
-wheel: core $(HATCHLING)/ready
+spark-jar: library
+	$(GRADLE) -q :spark-extension:jar
+	mkdir -p dist
+	cp spark-extension/build/libs/invaract-spark.jar dist/
+
+wheel: library $(HATCHLING)/ready
 	rm -f dist/invaract_beam-*.whl
 	INVARACT_WHEEL_LIBRARY=target/release/$(LIBRARY) $(HATCHLING)/bin/hatchling build -t wheel -d dist
 
-demo: dist $(SPARK_4)/ready $(BEAM)/ready
+demo: spark-jar wheel $(SPARK_4)/ready $(BEAM)/ready
 	SPARK_HOME=$(abspath $(SPARK_4))/pyspark demo/run
 	BEAM_PYTHON=$(abspath $(BEAM))/bin/python demo/beam/run
 
 # The quick loop. It needs no JVM and no release build.
 check: lint-rust lint-python test-rust
 
-# The JVM tests that are tagged `smoke`, on the debug core, which `make check` has nearly built.
+# The JVM tests that are tagged `smoke`, on Spark 4.1 and the debug core.
 smoke:
 	$(CARGO) build --locked
 	$(GRADLE) -PcoreProfile=debug -Ptags=smoke testSpark41
@@ -140,7 +144,11 @@ generate: dist $(BEAM)/ready
 	INVARACT_GENERATE=1 $(BEAM)/bin/pytest beam-runner/python/tests/test_recorded.py
 	INVARACT_GENERATE=1 $(CARGO) test --locked
 
-core:
+library:
+	$(CARGO) build --locked --release --lib
+
+# The library and the command.
+core: library
 	$(CARGO) build --locked --release
 
 clean:
