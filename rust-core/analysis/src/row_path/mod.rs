@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use invaract_model::ir::{ColumnId, JoinKind, OpId, OpKind, Plan, SetKind, Source};
 pub use products::unrelated_sides;
-pub use renames::{Bearers, Renames};
+pub use renames::{Aliases, Renames};
 
 pub struct RowPath<'a> {
     pub plan: &'a Plan,

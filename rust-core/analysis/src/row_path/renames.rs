@@ -28,7 +28,7 @@ pub struct Renames<'a> {
 }
 
 /// The columns and fields that one name stands for.
-pub struct Bearers<'a> {
+pub struct Aliases<'a> {
     plan: &'a Plan,
     case: NameCase,
     name: &'a str,
@@ -82,10 +82,10 @@ impl<'a> Renames<'a> {
         Self { plan, case, all, rows }
     }
 
-    pub fn bearers(&self, name: &'a str) -> Bearers<'a> {
+    pub fn aliases(&self, name: &'a str) -> Aliases<'a> {
         let (plan, case) = (self.plan, self.case);
         let [mut earlier, mut later] =
-            [(); 2].map(|()| Bearers { plan, case, name, renamed: HashSet::new() });
+            [(); 2].map(|()| Aliases { plan, case, name, renamed: HashSet::new() });
         for Rename { old, new, is_union } in &self.all {
             if !is_union && earlier.has(old) {
                 earlier.add(&reference(plan, *new));
@@ -105,7 +105,7 @@ impl<'a> Renames<'a> {
     }
 }
 
-impl Bearers<'_> {
+impl Aliases<'_> {
     /// What `expr` reads, if it does no more than read one of them.
     pub fn read_by(&self, expr: ExprId) -> Option<Reference> {
         column_path(self.plan, expr, keeps_key).filter(|read| self.has(read))

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 
 use invaract_analysis::constant::Constant;
-use invaract_analysis::row_path::{Bearers, RowPath};
+use invaract_analysis::row_path::{Aliases, RowPath};
 use invaract_analysis::tautology::{
     Coverage, {self},
 };
@@ -78,7 +78,7 @@ struct Test {
     if_false: Says,
 }
 
-fn covering(path: &RowPath<'_>, op: OpId, column: &Bearers<'_>) -> Vec<StepId> {
+fn covering(path: &RowPath<'_>, op: OpId, column: &Aliases<'_>) -> Vec<StepId> {
     let plan = path.plan;
     // An outer join's condition only filters the side that it may leave out.
     let (condition, filtered) = match (&plan[op].kind, plan[op].inputs.as_slice()) {
@@ -103,7 +103,7 @@ struct Filter<'a> {
     path: &'a RowPath<'a>,
     op: OpId,
     filtered: OpId,
-    column: &'a Bearers<'a>,
+    column: &'a Aliases<'a>,
 }
 
 impl Filter<'_> {

@@ -1,6 +1,6 @@
 //! `required_group_by`: the rows come through a grouping that has each listed column as a key.
 
-use invaract_analysis::row_path::{Bearers, RowPath};
+use invaract_analysis::row_path::{Aliases, RowPath};
 use invaract_analysis::term::Terms;
 use invaract_contract::{Presence, RuleKey, RuleType};
 use invaract_model::ir::{OpId, OpKind};
@@ -57,7 +57,7 @@ Every branch of a union must come through one grouping that has all the columns 
     },
 };
 
-fn covering(path: &RowPath<'_>, id: OpId, column: &Bearers<'_>) -> Vec<StepId> {
+fn covering(path: &RowPath<'_>, id: OpId, column: &Aliases<'_>) -> Vec<StepId> {
     let op = &path.plan[id];
     let OpKind::Aggregate { keys, values } = &op.kind else { return Vec::new() };
     // As in `SELECT to_date(at) AS day ... GROUP BY to_date(at)`.

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use invaract_analysis::equalities::{
     Sides, {self},
 };
-use invaract_analysis::row_path::{Bearers, RowPath};
+use invaract_analysis::row_path::{Aliases, RowPath};
 use invaract_analysis::term::Terms;
 use invaract_contract::{Presence, RuleKey, RuleType};
 use invaract_model::ir::{JoinKind, OpId, OpKind};
@@ -63,7 +63,7 @@ Every branch of a union must come through one join that has an equality for each
     },
 };
 
-fn covering(path: &RowPath<'_>, op: OpId, column: &Bearers<'_>) -> Vec<StepId> {
+fn covering(path: &RowPath<'_>, op: OpId, column: &Aliases<'_>) -> Vec<StepId> {
     let plan = path.plan;
     // An outer join's condition drops no row of the joins beneath it.
     let (condition, reach) = match plan[op].kind {

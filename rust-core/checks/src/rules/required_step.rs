@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use invaract_analysis::row_path::{Bearers, Renames, RowPath};
+use invaract_analysis::row_path::{Aliases, Renames, RowPath};
 use invaract_contract::{Rule, RuleKey, Side};
 use invaract_model::ir::{ChangeKind, Dataset, OpId, OpKind, Operation, Rows, Source, Write};
 use invaract_model::violation::Findings;
@@ -24,7 +24,7 @@ pub struct Step {
     /// The ON clause of a MERGE is one for all its rows, the inserted ones too.
     pub in_merge_condition: bool,
     /// The steps that an operator shows to cover a column.
-    pub covering: fn(&RowPath<'_>, OpId, &Bearers<'_>) -> Vec<StepId>,
+    pub covering: fn(&RowPath<'_>, OpId, &Aliases<'_>) -> Vec<StepId>,
 }
 
 /// `None` where all the steps on the way count as one.
@@ -113,7 +113,7 @@ impl Requirement<'_> {
     fn lack(&self, roots: &[OpId], rows: &[Rows]) -> Option<(String, Vec<&String>)> {
         let path = RowPath::new(self.cx.plan, roots);
         let renames = Renames::new(&path, rows, self.cx.case);
-        let columns: Vec<Bearers<'_>> = self.columns.iter().map(|it| renames.bearers(it)).collect();
+        let columns: Vec<Aliases<'_>> = self.columns.iter().map(|it| renames.aliases(it)).collect();
         let mut all: HashMap<OpId, Progress> = HashMap::new();
         for &op in &path.ops {
             let mut progress = self.before(&path, op, &all);
