@@ -25,7 +25,7 @@ pub struct Existing<'a> {
 impl Existing<'_> {
     fn is_of_type(&self, name: &str) -> bool {
         self.record
-            .get("tableType")
+            .get_required_in(&["CatalogTable"], "tableType")
             .node()
             .and_then(|kind| kind.get("name").text())
             .is_ok_and(|kind| kind == name)

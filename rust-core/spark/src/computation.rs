@@ -3,7 +3,7 @@
 use invaract_model::ir::{AttrId, Computation};
 use invaract_model::types::DataType;
 
-use super::expressions::evaluation_mode;
+use super::expressions::{evaluation_mode, literal_value};
 use super::translator::Translator;
 use super::wire::Node;
 
@@ -21,16 +21,16 @@ impl<'a> Translator<'a> {
         let stated = match node.spark_name() {
             "Literal" => node.get("dataType").present(),
             "GetStructField" => node.get("field").as_node().map(|field| field.get("dataType")),
-            _ => node.get("resultType").present(),
+            _ => node.get_if_declared("resultType").present(),
         };
         self.plan.has_collations |= node.spark_name() == "Collate";
-        let zone = node.get("timeZoneId").as_text();
+        let zone = node.get_if_declared("timeZoneId").as_text();
         Computation {
             result: stated
                 .and_then(|it| self.types.of(it).ok())
                 .or_else(|| checked_length(node, children)),
             checks_overflow: matches!(evaluation_mode(node), Some("ANSI" | "TRY"))
-                || node.get("failOnError").is_true(),
+                || node.get_if_declared("failOnError").is_true(),
             in_utc: zone.is_some_and(|zone| UTC.contains(&zone)),
         }
     }
@@ -48,10 +48,10 @@ impl<'a> Translator<'a> {
 
 /// The type that a write into a char or varchar column forces its value into.
 fn checked_length(node: Node<'_>, children: &[Node<'_>]) -> Option<DataType> {
-    let sized = match node.get("functionName").as_text()? {
+    let sized = match node.get_if_declared("functionName").as_text()? {
         "charTypeWriteSideCheck" => DataType::Char,
         "varcharTypeWriteSideCheck" => DataType::Varchar,
         _ => return None,
     };
-    children.get(1)?.get("value").number().ok().map(sized)
+    literal_value(*children.get(1)?)?.number().ok().map(sized)
 }

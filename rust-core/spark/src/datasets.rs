@@ -11,6 +11,8 @@ use super::wire::{Node, Options, Result, Unreadable};
 /// Iceberg reads a last name that starts so as a view of the table before it.
 const ICEBERG_SELECTORS: [&str; 4] = ["branch_", "tag_", "snapshot_id_", "at_timestamp_"];
 
+const FILE_TABLES: [&str; 5] = ["ParquetTable", "OrcTable", "CSVTable", "JsonTable", "TextTable"];
+
 #[derive(Clone, Copy)]
 pub struct Datasets<'a> {
     pub base: &'a PathName,
@@ -38,7 +40,10 @@ impl<'a> V2Table<'a> {
             },
             catalog: relation.get("catalog").optional_node()?,
             identifier: relation.get("identifier").optional_node()?,
-            options: relation.get_any(["options", "extraOptions"]).options()?,
+            options: match relation.spark_name() {
+                "ResolvedTable" => Options::default(),
+                _ => relation.get_any(&["options", "extraOptions"]).options()?,
+            },
         })
     }
 
@@ -118,11 +123,8 @@ impl Datasets<'_> {
         let relation = leaf.get("relation").node()?;
         let table = leaf.get("catalogTable").optional_node()?;
         let table = table.map(|table| self.catalog_table(table)).transpose()?;
-        let mut dataset = if let Some(index) = relation
-            .get("location")
-            .as_node()
-            .filter(|_| relation.get("fileFormat").present().is_some())
-        {
+        let mut dataset = if is_of_files(relation) {
+            let index = relation.get("location").node()?;
             let is_delta = index.class().starts_with("org.apache.spark.sql.delta.");
             let format = if is_delta {
                 "delta".to_owned()
@@ -214,28 +216,29 @@ impl Datasets<'_> {
 
     pub fn v2_table(&self, v2: &V2Table<'_>) -> Result<Dataset> {
         let table = v2.table;
-        if let Some(record) = table.get("v1Table").optional_node()? {
+        if let Some(record) = table.get_required_in(&["V1Table"], "v1Table").optional_node()? {
             return self.catalog_table(record);
         }
-        let mut dataset = if let Some(options) = table.get("jdbcOptions").optional_node()? {
+        let jdbc_options = table.get_required_in(&["JDBCTable"], "jdbcOptions");
+        let mut dataset = if let Some(options) = jdbc_options.optional_node()? {
             jdbc(&options.get("parameters").options()?)
         } else if v2.is_kafka() {
             kafka_source(&v2.options)
-        } else if let Ok(format) = table.get("formatName").text() {
+        } else if let Some(format) = table.get_required_in(&FILE_TABLES, "formatName").as_text() {
             self.files(table.get("paths").texts()?, formats::of_provider(format), &v2.options)
-        } else if table.spark_name() == "DeltaTableV2" && table.get("properties").options().is_err()
+        } else if table.spark_name() == "DeltaTableV2" && table.try_get("properties").is_none()
         {
             // With a broken log it has no properties to give, but it still knows its folder.
             self.files([table.get("path").text()?], "delta".to_owned(), &v2.options)
         } else {
             let properties = table.get("properties").options()?;
-            let python = table.get("shortName").as_text();
+            let python = table.get_if_declared("shortName").as_text();
             let format = formats::of_provider(
                 properties.get("provider").or(python).unwrap_or(table.class()),
             );
             let path = properties.get("location").or(v2.options.get("path")).map(str::to_owned);
             self.files(
-                path.into_iter().chain(formats::list_option(&v2.options, "paths")),
+                path.into_iter().chain(formats::listed_paths(&v2.options)?),
                 format,
                 &v2.options,
             )
@@ -253,12 +256,20 @@ impl Datasets<'_> {
     }
 }
 
+/// Whether it is a `HadoopFsRelation`, of which Delta has an anonymous subclass.
+fn is_of_files(relation: Node<'_>) -> bool {
+    relation.spark_name() == "HadoopFsRelation"
+        || relation.spark_name().starts_with("DeltaLog$$anon")
+        || (relation.has("location") && relation.has("fileFormat"))
+}
+
 /// A stream of files that are no table has none yet, as Spark looks for them with each batch.
 fn partition_columns(leaf: Node<'_>) -> Result<Vec<String>> {
     let of_record = |table: Node<'_>| table.get("partitionColumnNames").texts();
     match leaf.spark_name() {
         "LogicalRelation" => {
-            let schema = leaf.get("relation").node()?.get("partitionSchema").optional_node()?;
+            let relation = Some(leaf.get("relation").node()?).filter(|it| is_of_files(*it));
+            let schema = relation.map(|it| it.get("partitionSchema").node()).transpose()?;
             let fields = schema.map(|it| it.get("fields").nodes()).transpose()?;
             fields.into_iter().flatten().map(|it| Ok(it.get("name").text()?.to_owned())).collect()
         }
@@ -269,7 +280,9 @@ fn partition_columns(leaf: Node<'_>) -> Result<Vec<String>> {
             table.map_or_else(|| source.get("partitionColumns").texts(), of_record)
         }
         _ => {
-            let keys = transforms(V2Table::of(leaf)?.table.get("partitioning"))?;
+            // A connector that only reads need not be able to say. The IR then has it as unknown.
+            let stated = V2Table::of(leaf)?.table.try_get("partitioning");
+            let keys = transforms(stated.ok_or_else(|| Unreadable("it states none".to_owned()))?)?;
             Ok(keys.into_iter().map(|key| key.column).collect())
         }
     }

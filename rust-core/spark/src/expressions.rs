@@ -5,10 +5,40 @@ use invaract_model::types::DataType;
 
 use super::translator::Translator;
 use super::types::{is_cipher, without_keys};
-use super::wire::{Node, Result, Unreadable};
+use super::wire::{Field, Node, Result, Unreadable};
 
 /// Spark's largest precision. A decimal sum that is capped at it has lost its room to grow.
 pub const WIDEST_DECIMAL: u32 = 38;
+
+const SUBQUERIES: [&str; 5] = [
+    "ScalarSubquery",
+    "Exists",
+    "ListQuery",
+    "LateralSubquery",
+    "FunctionTableSubqueryArgumentExpression",
+];
+
+/// The fields that hold a user's code, each with the classes that must have it.
+const USER_CODE: [(&str, &[&str]); 3] = [
+    ("function", &["ScalaUDF", "ApplyFunctionExpression", "SQLFunctionExpression", "SQLScalarFunction"]),
+    ("func", &["PythonUDF", "PythonUDAF", "PythonUDTF"]),
+    ("funcWrapper", &["HiveSimpleUDF", "HiveGenericUDF", "HiveGenericUDTF", "HiveUDAFFunction"]),
+];
+
+/// The classes that state their [`evaluation_mode`].
+const WITH_MODE: [&str; 11] = [
+    "Cast",
+    "Add",
+    "Subtract",
+    "Multiply",
+    "Divide",
+    "IntegralDivide",
+    "Remainder",
+    "Pmod",
+    "Sum",
+    "Average",
+    "NumericEvalContext",
+];
 
 impl<'a> Translator<'a> {
     /// The node's children have been translated.
@@ -26,14 +56,16 @@ impl<'a> Translator<'a> {
             kind: ExprKind::Checked,
             args: self.args_of(&children)?,
             nulls,
-            strict: node.get("nullIntolerant").is_true(),
+            strict: node.get_if_declared("nullIntolerant").is_true(),
             computation: self.computation(node, &children),
         };
         if nulls == Nulls::Possible && self.is_total(node, &expr.args) {
             expr.nulls = Nulls::FromArguments;
         }
-        let name = node.get_any(["udfName", "prettyName"]).as_text().unwrap_or(node.simple_name());
-        let own_name = node.get("name").as_text();
+        let udf_name = node.get_required_in(&["ScalaUDF"], "udfName").as_text();
+        let name = udf_name.or(node.get("prettyName").as_text()).unwrap_or(node.simple_name());
+        let own_name =
+            node.get_required_in(&["PythonUDF", "HiveSimpleUDF", "HiveGenericUDF"], "name").as_text();
         self.plan.has_secrets |= !children.is_empty()
             && [name, node.simple_name()].into_iter().chain(own_name).any(is_cipher);
         expr.kind = match node.spark_name() {
@@ -96,7 +128,7 @@ impl<'a> Translator<'a> {
             | "Shuffle"
             | "MonotonicallyIncreasingID" => ExprKind::Random(name.to_owned()),
             // Whatever its class, a subquery's reads count.
-            class if node.get("plan").present().is_some() => {
+            class if subquery_of(node).present().is_some() => {
                 let kind = match class {
                     "ScalarSubquery" => SubqueryKind::Scalar,
                     "Exists" => SubqueryKind::Exists,
@@ -105,9 +137,9 @@ impl<'a> Translator<'a> {
                 ExprKind::Subquery { kind, query: self.op_of(node.get("plan").node()?)? }
             }
             "" => ExprKind::Unknown(node.simple_name().to_owned()),
-            _ => match ["function", "func", "funcWrapper"]
+            _ => match USER_CODE
                 .into_iter()
-                .find_map(|field| node.get(field).as_node())
+                .find_map(|(field, classes)| node.get_required_in(classes, field).as_node())
             {
                 Some(code) => ExprKind::UserFunction {
                     name: sql_function(code).or(own_name).unwrap_or(name).to_owned(),
@@ -256,9 +288,20 @@ impl<'a> Translator<'a> {
     }
 }
 
+/// The query of a subquery, which is null in any other expression.
+pub fn subquery_of(expression: Node<'_>) -> Field<'_> {
+    expression.get_required_in(&SUBQUERIES, "plan")
+}
+
+/// The value of a literal. `None` for any other expression.
+pub fn literal_value(expression: Node<'_>) -> Option<Field<'_>> {
+    (expression.spark_name() == "Literal").then(|| expression.get("value"))
+}
+
 /// The name of a function that is defined in SQL.
 fn sql_function(code: Node<'_>) -> Option<&str> {
-    code.get("name").as_node()?.get("funcName").as_text()
+    (code.spark_name() == "SQLFunction")
+        .then(|| code.get("name").as_node()?.get("funcName").as_text())?
 }
 
 /// Whether a checked cast from this type throws on a bad value. NaN and a variant's null become null.
@@ -268,15 +311,20 @@ pub fn fails_loudly(from: &DataType) -> bool {
 
 /// `LEGACY`, `ANSI` or `TRY`.
 pub fn evaluation_mode(node: Node<'_>) -> Option<&str> {
-    node.get("evalContext").as_node().unwrap_or(node).get("evalMode").as_text()
+    // From Spark 4.1, arithmetic keeps its mode in a context.
+    let holder = node.get_if_declared("evalContext").as_node().unwrap_or(node);
+    holder.get_required_in(&WITH_MODE, "evalMode").as_text()
 }
 
 fn is_at_or_before_row(bound: Node<'_>) -> bool {
-    let offset = |literal: Node<'_>| literal.get("value").number::<i64>().ok();
-    match (bound.spark_name(), bound.children().as_deref()) {
-        ("UnboundedPreceding$" | "CurrentRow$", _) => true,
-        ("Literal", _) => offset(bound).is_some_and(|rows| rows <= 0),
-        ("UnaryMinus", Ok([rows])) => offset(*rows).is_some_and(|rows| rows >= 0),
+    let offset = |literal: Node<'_>| literal_value(literal)?.number::<i64>().ok();
+    match bound.spark_name() {
+        "UnboundedPreceding$" | "CurrentRow$" => true,
+        "Literal" => offset(bound).is_some_and(|rows| rows <= 0),
+        "UnaryMinus" => {
+            let negated = bound.children().ok().and_then(|it| offset(*it.first()?));
+            negated.is_some_and(|rows| rows >= 0)
+        }
         _ => false,
     }
 }

@@ -6,7 +6,7 @@ use invaract_model::location::{JdbcTable, Location, Topic};
 use invaract_model::options::CsvOption;
 use invaract_model::types::lower_case;
 
-use super::wire::{Node, Options, Result};
+use super::wire::{Node, Options, Result, Unreadable};
 
 const KNOWN: [&str; 11] =
     ["parquet", "orc", "csv", "json", "text", "avro", "xml", "jdbc", "delta", "iceberg", "hudi"];
@@ -31,7 +31,7 @@ pub fn of_provider(provider: &str) -> String {
 
 /// The format of a `FileFormat` or of a data source's provider.
 pub fn of_source(source: Node<'_>) -> String {
-    of_provider(source.get("shortName").text().unwrap_or(source.class()))
+    of_provider(source.get_if_declared("shortName").text().unwrap_or(source.class()))
 }
 
 /// A Hive table answers to `hive` and to the format of its files.
@@ -89,6 +89,15 @@ pub fn kafka_topics_read(options: &Options<'_>) -> Vec<Location> {
 }
 
 /// Spark passes a list among options as JSON.
-pub fn list_option(options: &Options<'_>, key: &str) -> Vec<String> {
-    options.get(key).and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()
+pub fn list_option(options: &Options<'_>, key: &str) -> Result<Vec<String>> {
+    let list = options.get(key).map_or(Ok(Vec::new()), serde_json::from_str);
+    list.map_err(|_| Unreadable(format!("the option `{key}` is not a list")))
+}
+
+/// The paths that were given to `load`. A connector's own option of that name is not in JSON.
+pub fn listed_paths(options: &Options<'_>) -> Result<Vec<String>> {
+    match options.get("paths") {
+        Some(json) if json.starts_with('[') => list_option(options, "paths"),
+        _ => Ok(Vec::new()),
+    }
 }

@@ -38,57 +38,39 @@ const OPTION_KEYS: [&str; 26] = [
     types::HIDDEN_COLUMN,
 ];
 
-/// Fields that are costly to describe, or that many objects have, and that nothing here reads. Each
-/// is of one of Spark's classes, or of any expression.
-const UNREAD_FIELDS: [(&str, &[&str]); 14] = [
-    // These only repeat `children`.
-    ("expression", &["left", "right", "child", "arguments"]),
-    ("AggregateExpression", &["aggregateFunction", "mode", "resultId"]),
-    (
-        "CatalogTable",
-        &[
-            "owner",
-            "createTime",
-            "lastAccessTime",
-            "createVersion",
-            "stats",
-            "viewText",
-            "comment",
-            "unsupportedFeatures",
-            "tracksPartitionsInCatalog",
-            "schemaPreservesCase",
-            "ignoredProperties",
-            "viewOriginalText",
-        ],
-    ),
-    ("DecimalType", &["precision", "scale"]),
-    ("HadoopFsRelation", &["dataSchema", "bucketSpec", "sparkSession"]),
-    ("InsertIntoHadoopFsRelationCommand", &["fileIndex", "outputColumnNames"]),
-    ("Join", &["hint"]),
-    ("ListQuery", &["nulls"]),
-    ("Literal", &["prettyName", "nullIntolerant"]),
-    (
-        "StaticInvoke",
-        &[
-            "staticObject",
-            "dataType",
-            "inputTypes",
-            "propagateNull",
-            "returnNullable",
-            "isDeterministic",
-            "scalarFunction",
-            "prettyName",
-        ],
-    ),
-    // These stand for their first child.
-    ("Between", &["input", "lower", "upper", "nulls", "prettyName"]),
-    ("CommonExpressionDef", &["nulls", "prettyName"]),
-    ("SortOrder", &["direction", "nullOrdering", "sameOrderExpressions", "nulls", "prettyName"]),
-    ("With", &["defs", "nulls", "prettyName"]),
+/// Fields that stay in the JVM, after the simple name of their class. To read one is a refusal.
+const OMITTED_FIELDS: [&str; 15] = [
+    // These can quote a key, or values of the table's rows.
+    "CatalogTable.viewText",
+    "CatalogTable.viewOriginalText",
+    "CatalogTable.comment",
+    "CatalogTable.stats",
+    // These differ from run to run, so no recording of a plan would stay fresh.
+    "CatalogTable.owner",
+    "CatalogTable.createTime",
+    "CatalogTable.lastAccessTime",
+    "CatalogTable.createVersion",
+    // These repeat the columns or the folders of a table, which can be thousands.
+    "HadoopFsRelation.dataSchema",
+    "InsertIntoHadoopFsRelationCommand.fileIndex",
+    "InsertIntoHadoopFsRelationCommand.outputColumnNames",
+    // These stand for their first child, and Spark would copy all that is below them to answer.
+    "Between.nulls",
+    "CommonExpressionDef.nulls",
+    "SortOrder.nulls",
+    "With.nulls",
+];
+
+/// A plan that holds one of these writes, even if Spark does not call it a command.
+const WRITER_TYPES: [&str; 4] = [
+    "org.apache.spark.sql.connector.catalog.SupportsWrite",
+    "org.apache.spark.sql.connector.write.Write",
+    "org.apache.spark.sql.connector.write.BatchWrite",
+    "org.apache.spark.sql.connector.write.streaming.StreamingWrite",
 ];
 
 /// Fields that hold the record of a table that is read. Its columns are left out.
-const OUTLINED_TABLES: [&str; 3] =
+const SUMMARIZED_TABLES: [&str; 3] =
     ["LogicalRelation.catalogTable", "HiveTableRelation.tableMeta", "View.desc"];
 
 /// Fields that are sent only after a question, so that a temporary view costs the same whatever its query.
@@ -99,14 +81,15 @@ const LATE_FIELDS: [&str; 1] = ["CreateViewCommand.plan"];
 pub struct Guide {
     option_keys: Vec<&'static str>,
     partition_fields: [&'static str; 2],
-    unread_fields: Vec<String>,
-    outlined_tables: [&'static str; 3],
+    omitted_fields: [&'static str; 15],
+    summarized_tables: [&'static str; 3],
     late_fields: [&'static str; 1],
-    most_objects: usize,
-    most_bytes: usize,
-    judged_by_class: Vec<String>,
+    max_objects: usize,
+    max_bytes: usize,
+    sent_without_fields: Vec<String>,
     derived_outputs: Vec<String>,
     writing_roots: Vec<String>,
+    writer_types: [&'static str; 4],
     batch_roots: Vec<String>,
     early_roots: Vec<String>,
     query_roots: [String; 2],
@@ -134,25 +117,23 @@ impl Guide {
                 .chain([super::row_checks::COMMITTER])
                 .collect(),
             partition_fields: ["partition", "staticPartitions"],
-            unread_fields: UNREAD_FIELDS
-                .iter()
-                .flat_map(|(owner, names)| names.iter().map(move |name| format!("{owner}.{name}")))
-                .collect(),
-            outlined_tables: OUTLINED_TABLES,
+            omitted_fields: OMITTED_FIELDS,
+            summarized_tables: SUMMARIZED_TABLES,
             late_fields: LATE_FIELDS,
-            most_objects: limits::MOST_OBJECTS,
-            most_bytes: limits::MOST_BYTES,
-            judged_by_class: classes(|entry| !matches!(entry.treatment, Treatment::Judged(_))),
+            max_objects: limits::MOST_OBJECTS,
+            max_bytes: limits::MOST_BYTES,
+            sent_without_fields: classes(|entry| !matches!(entry.treatment, Treatment::Judged(_))),
             derived_outputs: operators::with_derived_output()
                 .map(|name| format!("{}.{name}", commands::LOGICAL))
                 .collect(),
             writing_roots: classes(|entry| {
                 matches!(entry.name, "WriteToStream" | "WriteToDataSourceV2")
             }),
+            writer_types: WRITER_TYPES,
             batch_roots: classes(|entry| {
                 matches!(entry.name, "WriteToMicroBatchDataSource" | "WriteToContinuousDataSource")
             }),
-            early_roots: classes(|entry| matches!(entry.name, "Call" | "MergeIntoTable")),
+            early_roots: classes(|entry| commands::EARLY_ROOTS.contains(&entry.name)),
             query_roots: ["Project", "Aggregate"]
                 .map(|name| format!("{}.{name}", commands::LOGICAL)),
             session_settings: session::SETTINGS.iter().map(|setting| setting.0).collect(),

@@ -47,7 +47,6 @@ use self::scope::Token;
 use self::session::Session;
 pub use self::statement::Undo;
 use self::statement::{Stage, Statement};
-pub use self::wire::Readable;
 use self::wire::{Table, Unreadable};
 
 #[derive(Debug, Deserialize)]
@@ -64,15 +63,10 @@ pub struct Check {
     /// The plan is over a limit in the guide, so there is no table.
     #[serde(default)]
     oversized: bool,
-    /// The shim has left the command's queries out, and sends them after any question.
-    #[serde(default)]
-    partial: bool,
     session: Session,
     #[serde(default)]
     rows: Means,
     facts: Vec<Fact>,
-    /// A recording has its table here. A shim sends it packed, after the request.
-    table: Option<Readable>,
 }
 
 /// What one statement does.
@@ -97,7 +91,6 @@ pub struct Translation {
 pub struct Lookups<'a> {
     catalogs: SparkCatalogs<'a>,
     table: &'a Table<'a>,
-    partial: bool,
 }
 
 impl Lookups<'_> {
@@ -108,13 +101,13 @@ impl Lookups<'_> {
     /// What the shim has to answer before anything that was concluded so far counts.
     pub fn unanswered(&self) -> Option<Vec<Question>> {
         let oracle = self.catalogs.oracle;
-        let lacks_query = self.partial && self.table.missed.get().is_some();
-        (oracle.is_waiting() || lacks_query).then(|| oracle.take_unanswered())
+        oracle.is_waiting().then(|| oracle.take_unanswered())
     }
 
-    /// What the statement amounts to if a lookup has failed.
+    /// What the statement amounts to if a lookup has failed, or a field could not be read.
     pub fn failure(&self) -> Option<Vec<Action>> {
-        self.catalogs.oracle.failure().map(unverifiable)
+        let failed_lookup = self.catalogs.oracle.failure().map(unverifiable);
+        failed_lookup.or_else(|| self.table.unreadable_field().map(unreadable))
     }
 }
 
@@ -131,10 +124,9 @@ pub fn translate<T>(
     if tokens.contains(&Token::Explaining) && request.stage == Stage::Analysed {
         return None;
     }
-    let recorded = request.table.as_ref().map(Readable::pack);
     let table = match request.oversized {
         true => Err(limits::oversized()),
-        false => Table::read(recorded.as_deref().unwrap_or(packed)),
+        false => Table::read(packed),
     };
     let (table, fault) = match table {
         Ok(table) => (table, None),
@@ -148,7 +140,7 @@ pub fn translate<T>(
     let mut statement = Statement::new(job, &table, catalogs, tokens, request.stage, &request.rows);
     let root = fault.map_or_else(|| table.node(request.root), Err);
     let read = root.and_then(|root| statement.read(root));
-    let lookups = Lookups { catalogs, table: &table, partial: request.partial };
+    let lookups = Lookups { catalogs, table: &table };
     let (plan, actions) = match lookups.failure().or(read.err().map(unreadable)) {
         // What was read of it bears on nothing, and would go into the report however large it is.
         Some(instead) => (Plan::default(), instead),

@@ -1,6 +1,6 @@
 //! The shim gives each command a mark, which is the same when it is checked and when it has run.
 
-use super::wire::Node;
+use super::wire::{Kind, Node};
 
 /// The marks of a statement's commands.
 #[derive(Debug, Default)]
@@ -12,5 +12,9 @@ pub struct Marks {
 }
 
 pub fn mark_of(command: Node<'_>) -> Option<String> {
-    command.get("mark").as_text().map(str::to_owned)
+    let mark = match command.kind() {
+        Kind::Command => command.get("mark"),
+        _ => command.get_required_in(&["WriteToStream"], "mark"),
+    };
+    mark.as_text().map(str::to_owned)
 }

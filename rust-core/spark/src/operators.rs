@@ -9,6 +9,7 @@ use invaract_model::location::TableName;
 use smallvec::SmallVec;
 
 use super::checkpoints::checkpoint_of;
+use super::expressions::literal_value;
 use super::translator::{Translator, expressions_of};
 use super::wire::{Node, Result, Unreadable};
 
@@ -200,8 +201,8 @@ impl<'a> Translator<'a> {
                 let kind =
                     checkpoint.map_or_else(|| self.source(node, output).map(OpKind::Read), Ok)?;
                 let is_local = matches!(kind, OpKind::Read(Source::Local));
-                let rdd = node.get("rdd").as_node().filter(|_| !is_local);
-                if rdd.is_some_and(|rdd| !rdd.get("isCheckpointed").is_true()) {
+                let rdd = node.get_if_declared("rdd").as_node().filter(|_| !is_local);
+                if rdd.is_some_and(|rdd| !rdd.get_if_declared("isCheckpointed").is_true()) {
                     self.pending_rdds.push(node.row);
                 }
                 kind
@@ -276,9 +277,7 @@ impl<'a> Translator<'a> {
 
 /// Whether a row that starts with [`ROW_OPERATION`] deletes. The other codes differ between Spark versions.
 pub fn marks_deletion(row: &[Node<'_>]) -> bool {
-    row.first().is_some_and(|code| {
-        code.spark_name() == "Literal" && code.get("value").text().is_ok_and(|code| code == "1")
-    })
+    row.first().and_then(|code| literal_value(*code)?.as_text()) == Some("1")
 }
 
 /// How many rows an operator can have, where it says so itself.
@@ -288,8 +287,7 @@ fn most_rows(node: Node<'_>) -> Option<u128> {
         "OneRowRelation" => Some(1),
         "LogicalRDD" => checkpoint_of(node)?.get("maxRows").number().ok(),
         "LocalRelation" => node.get("data.length").number().ok(),
-        "ResolvedInlineTable" => node.get("rows").items().ok()?.count().try_into().ok(),
-        "GlobalLimit" | "Tail" => node.get("limitExpr").as_node()?.get("value").number().ok(),
+        "GlobalLimit" | "Tail" => literal_value(node.get("limitExpr").as_node()?)?.number().ok(),
         "Range" => {
             let step = Some(bound("step")?.unsigned_abs()).filter(|step| *step > 0)?;
             Some(bound("end")?.abs_diff(bound("start")?).div_ceil(step))

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::marks::mark_of;
 use super::statement::Statement;
-use super::wire::Node;
+use super::wire::{Field, Node};
 
 /// With any version but the first, each task's files stay although the job fails.
 pub const COMMITTER: &str = "mapreduce.fileoutputcommitter.algorithm.version";
@@ -89,14 +89,20 @@ impl<'a> Statement<'a> {
 
 /// The folder that a command names, as its file system spells it.
 fn named_folder(command: Node<'_>) -> Option<&str> {
-    let of_table = || {
-        let storage = command.get_any(["table", "tableDesc"]).as_node()?.get("storage");
-        storage.as_node()?.get("locationUri").as_text()
-    };
-    (command.get("outputPath").as_text())
-        .or_else(|| command.get("options").options().ok()?.get("path"))
-        .or_else(|| command.get("tableSpec").as_node()?.get("location").as_text())
-        .or_else(of_table)
+    // Each is a field that the command's own reader requires.
+    let at = |path| field_at(command, path);
+    (at("outputPath").and_then(Field::as_text))
+        .or_else(|| at("options")?.options().ok()?.get("path"))
+        .or_else(|| at("tableSpec.location")?.as_text())
+        .or_else(|| at("table.storage.locationUri")?.as_text())
+        .or_else(|| at("tableDesc.storage.locationUri")?.as_text())
+}
+
+/// Follows the fields in `path`, which has dots between them, as far as the classes have them.
+fn field_at<'a>(command: Node<'a>, path: &'a str) -> Option<Field<'a>> {
+    let mut names = path.split('.');
+    let first = command.get_if_declared(names.next()?);
+    names.try_fold(first, |field, name| Some(field.as_node()?.get_if_declared(name)))
 }
 
 /// What a job that fails in the middle of a write leaves behind.
@@ -116,14 +122,12 @@ fn after_failure(command: Node<'_>, write: &Write, means: &Means) -> Left {
     let has_log = is_any(&["delta", "iceberg"]) && !creates && !is_insert;
     let of_files = is_any(&FILE_FORMATS) && (is_insert || creates);
     let commits_once = || {
-        let options = ["options", "table.storage.properties", "tableDesc.storage.properties"];
-        let option = |path: &&'static str| {
-            let mut names = path.split('.');
-            let first = command.get(names.next()?);
-            let field = names.try_fold(first, |field, name| Some(field.as_node()?.get(name)))?;
-            field.options().ok()?.get(COMMITTER)
-        };
-        let mut versions = options.iter().filter_map(option).chain(means.committer.as_deref());
+        let own = command.get_required_in(&["InsertIntoHiveTable"], "options");
+        let of_table = ["table.storage.properties", "tableDesc.storage.properties"];
+        let options = of_table.into_iter().filter_map(|path| field_at(command, path)).chain([own]);
+        let mut versions = options
+            .filter_map(|it| it.options().ok()?.get(COMMITTER))
+            .chain(means.committer.as_deref());
         versions.all(|version| version.trim() == "1")
     };
     match write.operation {
@@ -165,7 +169,7 @@ fn unrepeatable(plan: &Plan, command: Node<'_>, write: &Write) -> Option<String>
     // In a window, such an aggregate has an order.
     let unordered = operators.iter().filter(|op| !matches!(plan[**op].kind, OpKind::Window(_)));
     let expressions = plan.expressions_in(unordered.flat_map(|op| plan[*op].kind.expressions()));
-    let by_spark = !command.get("deterministic").flag().unwrap_or(false);
+    let by_spark = !command.get_if_declared("deterministic").is_true();
     expressions
         .into_iter()
         .find_map(calls)

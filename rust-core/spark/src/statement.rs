@@ -129,8 +129,10 @@ impl<'a> Statement<'a> {
                     self.hold_deletion(before);
                     self.choose_row_checks(node, before, node.row == root.row);
                     let writes = self.actions.iter().filter_map(Action::as_write).count();
-                    self.marks.writes.resize(writes, mark_of(node));
-                    self.marks.raised.extend(self.covered_by.take().zip(mark_of(node)));
+                    // A command that is not yet analysed has no mark to read, and no write either.
+                    self.marks.writes.resize_with(writes, || mark_of(node));
+                    let parent = self.covered_by.take();
+                    self.marks.raised.extend(parent.and_then(|it| Some((it, mark_of(node)?))));
                 }
                 Some((Treatment::Safe(_), _)) if node.spark_name() == "ExplainCommand" => {
                     self.scope = Some(Scope::of_explain())

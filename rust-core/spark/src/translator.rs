@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::copies::Copies;
 use super::datasets::Datasets;
+use super::expressions::subquery_of;
 use super::limits;
 use super::types::Types;
 use super::wire::{Field, Kind, Node, Result, Table, Unreadable};
@@ -132,7 +133,7 @@ impl<'a> Translator<'a> {
             parts.push(child.node()?);
         }
         if node.kind() == Kind::Expression {
-            parts.extend(node.get("plan").optional_node()?);
+            parts.extend(subquery_of(node).optional_node()?);
         } else {
             add_expressions(node, parts);
         }
@@ -248,7 +249,7 @@ pub(super) fn expressions_of(operator: Node<'_>) -> Vec<Node<'_>> {
 }
 
 fn add_expressions<'a>(operator: Node<'a>, found: &mut Vec<Node<'a>>) {
-    for field in operator.fields().filter(|field| field.name != "output") {
+    for field in operator.fields_except("output") {
         field.for_each_node(|node| found.extend((node.kind() == Kind::Expression).then_some(node)));
     }
 }

@@ -116,7 +116,7 @@ impl Types {
                 DataType::Struct(fields.collect::<Result<_>>()?)
             }
             // A user-defined type is stored as this.
-            _ if node.get("sqlType").present().is_some() => (*inner(self, "sqlType")?).clone(),
+            _ if node.get_if_declared("sqlType").present().is_some() => (*inner(self, "sqlType")?).clone(),
             _ => {
                 let name = node.get("typeName").text()?;
                 self.collated |= before_collation(name).is_some();

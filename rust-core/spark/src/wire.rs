@@ -2,11 +2,14 @@
 //!
 //! A row is the index of its class, then the values of that class's fields. Numbers go as text.
 //! Nothing here trusts the table: a bad index is an error.
+//!
+//! The names of fields are Spark's own, so a new Spark or a vendor's build can change them. A read of a
+//! field that is missing, or whose getter threw, is noted as the table's [`Table::unreadable_field`]. That
+//! refuses the statement, whatever the reader goes on to do with the value.
 
 mod class;
 mod likeness;
 mod packed;
-mod readable;
 
 use std::cell::OnceCell;
 
@@ -16,7 +19,6 @@ use self::class::Class;
 pub use self::class::Kind;
 pub use self::likeness::Likeness;
 use self::packed::{Cell, Packed, Tag, Word};
-pub use self::readable::Readable;
 
 /// Why a plan cannot be understood. It always ends in a refusal.
 #[derive(Debug, thiserror::Error)]
@@ -34,8 +36,7 @@ pub struct Table<'a> {
     field_names: Vec<&'a str>,
     rows: &'a [Word],
     replies: &'a [Word],
-    /// Something has asked for a row that is empty.
-    pub missed: OnceCell<()>,
+    unreadable_field: OnceCell<String>,
 }
 
 impl<'a> Table<'a> {
@@ -47,7 +48,7 @@ impl<'a> Table<'a> {
             for header in headers {
                 classes.push(Class::read(packed.text(Cell::of(header))?, &mut field_names)?);
             }
-            Some(Self { packed, classes, field_names, rows, replies, missed: OnceCell::new() })
+            Some(Self { packed, classes, field_names, rows, replies, unreadable_field: OnceCell::new() })
         };
         read().ok_or_else(|| Unreadable("the plan's table is malformed".to_owned()))
     }
@@ -57,15 +58,16 @@ impl<'a> Table<'a> {
             .ok_or_else(|| Unreadable(format!("row {row} of the plan's table is malformed")))
     }
 
-    #[inline]
     fn find(&'a self, row: usize) -> Option<Node<'a>> {
-        let Some(cells) = self.packed.items(Cell::of(self.rows.get(row)?), Tag::List) else {
-            self.missed.get_or_init(|| ());
-            return None;
-        };
+        let cells = self.packed.items(Cell::of(self.rows.get(row)?), Tag::List)?;
         let (class, values) = cells.split_first()?;
         let class = self.classes.get(Cell::of(class).number(Tag::Row)?)?;
         Some(Node { table: self, row, class, values })
+    }
+
+    /// The first field that was read and that the shim could not describe.
+    pub fn unreadable_field(&self) -> Option<Unreadable> {
+        self.unreadable_field.get().cloned().map(Unreadable)
     }
 
     pub fn row_count(&self) -> usize {
@@ -111,38 +113,76 @@ impl<'a> Node<'a> {
         self.class.spark_name
     }
 
-    pub fn fields(self) -> impl Iterator<Item = Field<'a>> {
-        let names = self.table.field_names.get(self.class.fields.clone()).unwrap_or_default();
-        let named = names.iter().zip(self.values);
-        named.map(move |(name, word)| self.field(name, Cell::of(word)))
+    /// Reads every field but the one of this name.
+    pub fn fields_except(self, skipped: &'a str) -> impl Iterator<Item = Field<'a>> {
+        let named = self.field_names().iter().zip(self.values);
+        let wanted = named.filter(move |(name, _)| **name != skipped);
+        wanted.map(move |(name, word)| self.checked(self.field(name, Cell::of(word))))
     }
 
-    /// A field that the class lacks reads as null.
-    #[inline(always)]
+    /// Reads a field that its class has in every supported version.
     pub fn get(self, name: &'a str) -> Field<'a> {
-        let word =
-            self.class.position(name, &self.table.field_names).and_then(|at| self.values.get(at));
-        self.field(name, word.map(Cell::of).unwrap_or_default())
+        self.declared(name).map_or_else(|| self.missing(&[name]), |field| self.checked(field))
+    }
+
+    /// Reads a field that is spelt differently by different versions or classes.
+    pub fn get_any(self, names: &[&'a str]) -> Field<'a> {
+        let field = names.iter().find_map(|name| self.declared(name));
+        field.map_or_else(|| self.missing(names), |field| self.checked(field))
+    }
+
+    /// Reads a field that these classes of Spark's must have. It is null in any other that lacks it.
+    pub fn get_required_in(self, classes: &[&str], name: &'a str) -> Field<'a> {
+        match classes.contains(&self.spark_name()) {
+            true => self.get(name),
+            false => self.get_if_declared(name),
+        }
+    }
+
+    /// Reads a field that only some versions or classes have, and that is null in the others. A renamed
+    /// field is null too, so null has to lead to the stricter verdict, or to a field that is required.
+    pub fn get_if_declared(self, name: &'a str) -> Field<'a> {
+        let field = self.declared(name);
+        field.map_or_else(|| self.field(name, Cell::default()), |field| self.checked(field))
+    }
+
+    /// Reads a field whose getter is known to throw in good jobs. `None` means that it cannot be told.
+    pub fn try_get(self, name: &'a str) -> Option<Field<'a>> {
+        self.declared(name).filter(|field| !field.has_failed())
     }
 
     /// Whether its class has such a field, which may be null.
-    #[inline]
     pub fn has(self, name: &str) -> bool {
-        self.class.position(name, &self.table.field_names).is_some()
+        self.field_names().contains(&name)
     }
 
-    #[inline]
+    fn field_names(self) -> &'a [&'a str] {
+        self.table.field_names.get(self.class.fields.clone()).unwrap_or_default()
+    }
+
+    fn declared(self, name: &'a str) -> Option<Field<'a>> {
+        let position = self.field_names().iter().position(|own| *own == name)?;
+        Some(self.field(name, Cell::of(self.values.get(position)?)))
+    }
+
     fn field(self, name: &'a str, cell: Cell) -> Field<'a> {
         Field { table: self.table, owner: &self.class.name, name, cell }
     }
 
-    /// The first of these fields that is not null, for one that Spark has renamed.
-    #[inline(always)]
-    pub fn get_any(self, [first, second]: [&'a str; 2]) -> Field<'a> {
-        self.get(first).present().unwrap_or_else(|| self.get(second))
+    fn checked(self, field: Field<'a>) -> Field<'a> {
+        if field.has_failed() {
+            let cause = || format!("reading `{}` of {} failed", field.name, self.class());
+            self.table.unreadable_field.get_or_init(cause);
+        }
+        field
     }
 
-    #[inline]
+    fn missing(self, names: &[&'a str]) -> Field<'a> {
+        let cause = || format!("{} has no field `{}`", self.class(), names.join("` or `"));
+        self.table.unreadable_field.get_or_init(cause);
+        self.field(names.first().copied().unwrap_or_default(), Cell::default())
+    }
+
     pub fn children(self) -> Result<Children<'a>> {
         let mut children = SmallVec::new();
         for item in self.get("children").items()? {
@@ -162,39 +202,32 @@ pub struct Field<'a> {
 }
 
 impl<'a> Field<'a> {
-    #[inline]
     pub fn present(self) -> Option<Self> {
         self.cell.number(Tag::Null).is_none().then_some(self)
     }
 
-    #[inline]
     pub fn node(self) -> Result<Node<'a>> {
         self.as_node().ok_or_else(|| self.is_not("an object"))
     }
 
     /// For a field that may well be something else, as an error costs its message.
-    #[inline]
     pub fn as_node(self) -> Option<Node<'a>> {
         self.table.find(self.row()?)
     }
 
     /// The row of the object that it holds, which may be malformed.
-    #[inline]
     pub fn row(self) -> Option<usize> {
         self.cell.number(Tag::Row)
     }
 
-    #[inline]
     pub fn optional_node(self) -> Result<Option<Node<'a>>> {
         self.present().map(Self::node).transpose()
     }
 
-    #[inline]
     pub fn text(self) -> Result<&'a str> {
         self.as_text().ok_or_else(|| self.is_not("text"))
     }
 
-    #[inline]
     pub fn as_text(self) -> Option<&'a str> {
         self.table.packed.text(self.cell)
     }
@@ -203,7 +236,6 @@ impl<'a> Field<'a> {
         self.present().map(Self::text).transpose()
     }
 
-    #[inline]
     pub fn flag(self) -> Result<bool> {
         self.cell
             .number(Tag::Flag)
@@ -211,7 +243,6 @@ impl<'a> Field<'a> {
             .ok_or_else(|| self.is_not("true or false"))
     }
 
-    #[inline]
     pub fn is_true(self) -> bool {
         self.cell.number(Tag::Flag) == Some(1)
     }
@@ -220,12 +251,10 @@ impl<'a> Field<'a> {
         self.text()?.parse().map_err(|_| self.is_not("a number"))
     }
 
-    #[inline]
     pub fn identity(self) -> Result<u64> {
         self.cell.number(Tag::Identity).map_or_else(|| self.number(), |small| Ok(small as u64))
     }
 
-    #[inline]
     pub fn items(self) -> Result<impl ExactSizeIterator<Item = Self> + use<'a>> {
         let items = self.table.packed.items(self.cell, Tag::List);
         Ok(items.ok_or_else(|| self.is_not("a list"))?.iter().map(move |word| self.inner(word)))
@@ -277,12 +306,14 @@ impl<'a> Field<'a> {
         entries.map(entry).collect::<Result<_>>().map(Options)
     }
 
-    #[inline]
+    fn has_failed(self) -> bool {
+        self.as_node().is_some_and(|value| value.kind() == Kind::Failure)
+    }
+
     fn inner(self, word: &Word) -> Self {
         Self { cell: Cell::of(word), ..self }
     }
 
-    #[cold]
     fn is_not(self, expected: &str) -> Unreadable {
         Unreadable(format!("`{}` of {} is not {expected}", self.name, self.owner))
     }

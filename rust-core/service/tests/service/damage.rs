@@ -29,14 +29,10 @@ fn no_damage_to_a_plan_is_too_much() {
 }
 
 #[test]
-fn a_packed_table_is_judged_as_its_recording_is_and_no_damage_to_it_is_too_much() {
-    let job = || Job::open("spark", Profile::Strict, LAKE.as_bytes()).unwrap();
+fn no_damage_to_a_packed_plan_is_too_much() {
     for (number, recorded) in (0..).zip(requests(&SPARK_PLANS)) {
-        let (request, table) = targets::packed(recorded.clone()).unwrap();
-        let answers = [job().check(recorded), job().check_with(request.clone(), &table)];
-        assert_eq!(message(&answers[0]), message(&answers[1]));
-
-        let job = job();
+        let (request, table) = targets::packing::split(recorded);
+        let job = Job::open("spark", Profile::Strict, LAKE.as_bytes()).unwrap();
         let cut = job.check_with(request.clone(), &table[..table.len() / 4]);
         assert!(message(&cut).contains("the plan's table is malformed"), "{cut}");
         for seed in number * 20..(number + 1) * 20 {
@@ -48,18 +44,13 @@ fn a_packed_table_is_judged_as_its_recording_is_and_no_damage_to_it_is_too_much(
 }
 
 #[test]
-fn a_query_that_the_shim_held_back_is_asked_for_and_never_guessed() {
+fn a_query_that_the_shim_left_out_is_never_guessed() {
     let mut request = insert();
     let query = field(&mut request, 0, "query").unwrap().as_u64().unwrap();
     rows(&mut request)[query as usize] = Value::Null;
     let job = Job::open("spark", Profile::Lenient, ELSEWHERE).unwrap();
-    request["check"]["gate"] = json!(1);
 
-    request["check"]["partial"] = json!(true);
-    assert_eq!(job.send(request.to_string().as_bytes()), json!({"ask": []}));
-
-    request["check"]["partial"] = json!(false);
-    assert!(message(&job.send(request.to_string().as_bytes())).contains("UNVERIFIABLE_WRITE"));
+    assert!(message(&job.check(request)).contains("UNVERIFIABLE_WRITE"));
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod connector_support;
 mod damage;
 mod depth;
 mod engines_page;
+mod fields;
 mod generated;
 mod limits;
 mod memory;

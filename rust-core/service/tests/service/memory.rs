@@ -1,6 +1,7 @@
 //! The core's heap stops growing, however many checks there are.
 
 use crate::insert;
+use crate::targets::packing::to_wire;
 use crate::targets::{Job, LAKE, Profile};
 
 #[test]
@@ -8,8 +9,8 @@ fn a_gate_whose_report_is_full_keeps_no_more() {
     let job = Job::open("spark", Profile::DryRun, LAKE.as_bytes()).unwrap();
     let mut request = insert();
     request["check"]["gate"] = 1.into();
-    let request = request.to_string();
-    let check = |_| assert!(job.send(request.as_bytes())["pass"].is_object());
+    let request = to_wire(&request);
+    let check = |_| assert!(job.send(&request)["pass"].is_object());
     let kept_by =
         |checks| allocation_counter::measure(|| (0..checks).for_each(check)).bytes_current;
 

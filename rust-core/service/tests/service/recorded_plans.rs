@@ -6,6 +6,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
+use crate::targets::packing::to_wire;
+
 const PLANS: [&str; 2] =
     [include_str!("../recorded/spark-3.json"), include_str!("../recorded/spark-4.json")];
 
@@ -18,7 +20,7 @@ outputs: [{name: out, location: /lake/out, format: json, schema: {fields: [{name
 fn answer(contract: &str, mut plan: Value) -> Value {
     let (service, host) = (Service::default(), Host { env: &|_| None, now_ms: 0 });
     let ask = |request: Value| {
-        serde_json::from_str::<Value>(&service.dispatch(request.to_string().as_bytes(), &host))
+        serde_json::from_str::<Value>(&service.dispatch(&to_wire(&request), &host))
             .unwrap()
     };
     let files = json!({"c": {"base64": BASE64_STANDARD.encode(contract)}});

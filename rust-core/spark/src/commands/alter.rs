@@ -53,15 +53,15 @@ pub(super) fn v2_columns<'a>(statement: &mut Statement<'a>, command: Node<'a>) -
             }
             // Spark 4 has a list of changes where Spark 3 has one.
             _ => {
-                for spec in command.get("specs").nodes().unwrap_or(vec![command]) {
-                    let Some(new_type) = spec.get_any(["dataType", "newDataType"]).present() else {
+                let specs = match command.spark_name() {
+                    "AlterColumn" => vec![command],
+                    _ => command.get("specs").nodes()?,
+                };
+                for spec in specs {
+                    let Some(new_type) = spec.get_any(&["dataType", "newDataType"]).present() else {
                         continue;
                     };
-                    let data_type = types.of(new_type)?;
-                    let name = spec
-                        .get("column")
-                        .node()
-                        .or_else(|absent| spec.children()?.first().copied().ok_or(absent))?;
+                    let (data_type, name) = (types.of(new_type)?, spec.get("column").node()?);
                     change(columns, name, case, &|column| {
                         Some(Column { data_type: data_type.clone(), ..column })
                     })?;

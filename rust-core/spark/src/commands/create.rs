@@ -45,7 +45,7 @@ fn holds_data(statement: &Statement<'_>, folder: Option<&str>) -> Result<bool> {
 }
 
 pub(super) fn v1_as_select<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
-    let description = command.get_any(["table", "tableDesc"]).node()?;
+    let description = command.get_any(&["table", "tableDesc"]).node()?;
     if statement.is_settled(&statement.datasets.catalog_table(description)?) {
         return Ok(());
     }
@@ -169,7 +169,8 @@ pub(super) fn v2_as_select<'a>(statement: &mut Statement<'a>, command: Node<'a>)
 }
 
 pub(super) fn v1_empty<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
-    let Some(like) = command.get("targetTable").optional_node()? else {
+    let like = command.get_required_in(&["CreateTableLikeCommand"], "targetTable");
+    let Some(like) = like.optional_node()? else {
         let description = command.get("table").node()?;
         let planned = planned_v1(statement, description)?;
         let definition = Definition {
@@ -232,17 +233,18 @@ fn defined_v2<'a>(
     command: Node<'a>,
     planned: &Planned<'a>,
 ) -> Result<Definition> {
-    let types = &mut statement.translator.types;
-    let columns = match (command.has("columns"), command.has("tableSchema")) {
-        (true, _) => {
-            command.get("columns").nodes()?.into_iter().map(|it| types.column(it)).collect()
+    let (types, target) = (&mut statement.translator.types, planned.dataset.clone());
+    let (columns, partitioning) = match command.spark_name() {
+        // It has its columns in no field. Its first write is judged by them.
+        "CreateTableLike" => Default::default(),
+        _ => {
+            let columns = match command.get_any(&["columns", "tableSchema"]) {
+                schema if schema.name == "tableSchema" => types.columns(schema),
+                list => list.nodes()?.into_iter().map(|it| types.column(it)).collect(),
+            };
+            (columns?, transforms(command.get("partitioning"))?)
         }
-        (_, true) => types.columns(command.get("tableSchema")),
-        // CREATE TABLE LIKE has its columns in no field. Its first write is judged by them.
-        _ => Ok(Vec::new()),
-    }?;
-    let partitioning = command.get("partitioning").present().map(transforms).transpose()?;
-    let (target, partitioning) = (planned.dataset.clone(), partitioning.unwrap_or_default());
+    };
     Ok(Definition { target, columns, partitioning, has_rows: false })
 }
 
@@ -283,9 +285,14 @@ fn planned_v2<'a>(statement: &Statement<'a>, command: Node<'a>) -> Result<Planne
     let (catalog, identifier) =
         (resolved.get("catalog").node()?, resolved.get("identifier").node()?);
     let name = v2_name(catalog, identifier)?;
-    let spec = command.get("tableSpec").node().unwrap_or(command);
+    let spec = match command.spark_name() {
+        "CreateTableLike" => command,
+        _ => command.get("tableSpec").node()?,
+    };
+    let of_write =
+        command.get_required_in(&["CreateTableAsSelect", "ReplaceTableAsSelect"], "writeOptions");
     let options: Options<'a> =
-        command.get("writeOptions").options()?.or(spec.get("options").options()?);
+        of_write.options()?.or(spec.get_required_in(&["TableSpec"], "options").options()?);
     let is_jdbc = catalog.spark_name() == "JDBCTableCatalog";
     let format = match spec.get("provider").optional_text()? {
         _ if is_jdbc => "jdbc".to_owned(),

@@ -194,10 +194,10 @@ fn finish<'a>(
     statement.add_write(target.draft.finish(command, target.dataset, target.columns, query));
 }
 
-/// A generated column looks assigned in every update. If the schema cannot be read, none is excused.
+/// A generated column looks assigned in every update.
 fn generated(schema: Field<'_>) -> Result<Vec<String>> {
     let mut names = Vec::new();
-    for field in schema.node().and_then(|schema| schema.get("fields").nodes()).unwrap_or_default() {
+    for field in schema.node()?.get("fields").nodes()? {
         if field.get("metadata").options()?.has("delta.generationexpression") {
             names.push(field.get("name").text()?.to_owned());
         }

@@ -9,15 +9,18 @@ use crate::wire::{Node, Result};
 
 pub(super) fn overwrite<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
     let storage = command.get("storage").node()?;
-    let (folder, provider) =
-        (storage.get("locationUri").text()?, command.get("provider").optional_text()?);
+    let folder = storage.get("locationUri").text()?;
+    let (provider, is_local) = match command.spark_name() {
+        "InsertIntoHiveDirCommand" => (None, command.get("isLocal").flag()?),
+        _ => (Some(command.get("provider").text()?), false),
+    };
     let format = formats::of_provider(provider.unwrap_or("hive"));
     let mut target =
         statement.datasets.files([folder], format, &storage.get("properties").options()?);
     if provider.is_none() {
         target.formats = formats::of_hive_storage(storage)?;
     }
-    if command.get("isLocal").flag().unwrap_or(false) && folder.starts_with('/') {
+    if is_local && folder.starts_with('/') {
         target.locations = vec![Location::Path(PathName::local_root().resolve(folder))];
     }
     if statement.is_settled(&target) {

@@ -32,7 +32,10 @@ pub(super) fn merge<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Res
 
 /// Holds for Spark's own catalogs, and for a Delta table in any, if the statement names it.
 fn waits_until_it_runs(statement: &Statement<'_>, target: Node<'_>) -> Result<bool> {
-    let Ok(parts) = target.get("multipartIdentifier").texts() else { return Ok(false) };
+    if target.spark_name() != "UnresolvedRelation" {
+        return Ok(false);
+    }
+    let parts = target.get("multipartIdentifier").texts()?;
     let Some((name, above)) = parts.split_last() else { return Ok(false) };
     let (oracle, session) = (statement.catalogs.oracle, statement.datasets.session);
     // A view outranks a table of its name, and can stand for one in any catalog.

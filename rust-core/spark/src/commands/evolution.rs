@@ -10,8 +10,9 @@ use crate::wire::{Node, Result};
 
 const ALLOWED_AS: &str = "INSERT_WITH_SCHEMA_EVOLUTION";
 
+/// Takes a root that the shim shows before analysis, which it does with only three kinds of statement.
 pub fn is_evolving_insert(root: Node<'_>) -> bool {
-    root.spark_name() != "MergeIntoTable" && root.get("withSchemaEvolution").present().is_some()
+    !super::EARLY_ROOTS.contains(&root.spark_name())
 }
 
 pub fn refuse_unrehearsed(statement: &mut Statement<'_>) {

@@ -12,6 +12,9 @@ use crate::wire::{Node, Result};
 /// The operations of an Iceberg table that no catalog has a record of.
 const FOLDER_TABLE: &str = "org.apache.iceberg.hadoop.HadoopTableOperations";
 
+const WITH_PURGE: [&str; 4] =
+    ["DropTable", "DropTableCommand", "DropPartitions", "AlterTableDropPartitionCommand"];
+
 impl<'a> Statement<'a> {
     /// Adds a removal that `method` can undo, or that nothing can.
     pub(super) fn add_removal(
@@ -34,7 +37,7 @@ impl<'a> Statement<'a> {
         parent: Option<&PathName>,
     ) -> Result<Option<Method>> {
         let drops = matches!(kind, RemovalKind::DropTable { .. });
-        let purge = command.get("purge").is_true();
+        let purge = command.get_required_in(&WITH_PURGE, "purge").is_true();
         let folder = table.dataset.locations.first().and_then(Location::as_path);
         let levels_up = folder.zip(parent).filter(|(own, parent)| parent.contains(own));
         let levels_up =
@@ -57,13 +60,14 @@ impl<'a> Statement<'a> {
                 _ => None,
             });
         }
-        let partitions = ["specs", "partitionSpec"].into_iter().find(|it| command.has(it));
-        let partitions = partitions.filter(|_| kind == RemovalKind::Partitions).map(str::to_owned);
+        let partitions = (kind == RemovalKind::Partitions)
+            .then(|| command.get_any(&["specs", "partitionSpec"]).name.to_owned());
+        let retains_data = command.get_required_in(&["AlterTableDropPartitionCommand"], "retainData");
         let is_truncate = command.spark_name().starts_with("Truncate");
         let deletes_files = match is_truncate {
             // Spark rejects the TRUNCATE of an external table.
             true => !table.is_external(),
-            false => table.owns_files()? && !command.get("retainData").is_true(),
+            false => table.owns_files()? && !retains_data.is_true(),
         };
         if folder.is_none() || !(deletes_files || levels_up.is_some()) {
             return Ok(Some(Method::Entry { partitions }));

@@ -35,6 +35,9 @@ use super::wire::{Node, Result};
 
 pub(super) const SAVE_AS_TABLE: &str = "DataFrameWriter.saveAsTable";
 
+/// Commands that can take effect while Spark analyses them.
+pub(super) const EARLY_ROOTS: [&str; 2] = ["Call", "MergeIntoTable"];
+
 pub(super) const LOGICAL: &str = "org.apache.spark.sql.catalyst.plans.logical";
 const COMMAND: &str = "org.apache.spark.sql.execution.command";
 const SOURCES: &str = "org.apache.spark.sql.execution.datasources";

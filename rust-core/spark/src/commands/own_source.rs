@@ -61,7 +61,8 @@ impl<'a> Statement<'a> {
             return Ok(Some(Dataset::at(self.datasets.path(file))));
         }
         let leaf = scan.node()?;
-        if let Some(partitions) = leaf.get("prunedPartitions").present() {
+        let pruned = leaf.get_required_in(&["HiveTableRelation"], "prunedPartitions");
+        if let Some(partitions) = pruned.present() {
             let folder = |partition: Node<'a>| {
                 Ok(self.datasets.path(partition.get("storage").node()?.get("locationUri").text()?))
             };
@@ -106,9 +107,12 @@ fn deleted_first(command: Node<'_>, write: &Write, actions: &[Action]) -> Result
 
 /// The relative path of the partition that an insert names, as Spark spells it.
 fn static_partition(command: Node<'_>) -> Result<String> {
-    let (values, mut path) = (command.get("staticPartitions").options()?, ".".to_owned());
-    let columns = command.get("partitionColumns").present().map(Field::nodes).transpose()?;
-    for column in columns.into_iter().flatten() {
+    let mut path = ".".to_owned();
+    if command.spark_name() != "InsertIntoHadoopFsRelationCommand" {
+        return Ok(path);
+    }
+    let values = command.get("staticPartitions").options()?;
+    for column in command.get("partitionColumns").nodes()? {
         let name = column.get("name").text()?;
         if !values.has(name) {
             break;

@@ -1,6 +1,7 @@
 //! CALL. Only Iceberg's procedures are known, and only those that keep a table's rows pass.
 
 use crate::catalogs::is_iceberg;
+use crate::expressions::literal_value;
 use crate::statement::Statement;
 use crate::wire::{Node, Result};
 
@@ -53,7 +54,7 @@ pub const ICEBERG: [Procedure; 20] = [
 
 /// Spark 3 shows Iceberg's own node, resolved. Spark 4 runs a call as it resolves it, so there it is seen before.
 pub(super) fn call<'a>(statement: &mut Statement<'a>, call: Node<'a>) -> Result<()> {
-    if !call.get("execute").flag().unwrap_or(true) {
+    if call.get_if_declared("execute").flag().is_ok_and(|runs| !runs) {
         return Ok(());
     }
     let procedure = call.get("procedure").node()?;
@@ -93,9 +94,8 @@ pub(super) fn call<'a>(statement: &mut Statement<'a>, call: Node<'a>) -> Result<
 }
 
 fn written_name(procedure: Node<'_>) -> Option<Vec<String>> {
-    procedure.get("nameParts").texts().ok().or_else(|| {
-        let name = procedure.get("identifierExpr").as_node()?;
-        let text = name.get("value").as_text().filter(|_| name.spark_name() == "Literal")?;
+    procedure.get_required_in(&["UnresolvedProcedure"], "nameParts").texts().ok().or_else(|| {
+        let text = literal_value(procedure.get_if_declared("identifierExpr").as_node()?)?.as_text()?;
         let is_plain = text.chars().all(|it| it.is_ascii_alphanumeric() || "._".contains(it));
         is_plain.then(|| text.split('.').map(str::to_owned).collect())
     })
@@ -116,12 +116,12 @@ fn by_name(statement: &Statement<'_>, parts: &[String]) -> Option<&'static Proce
 /// To `remove_orphan_files`, every file in a foreign folder is an orphan.
 fn searches_elsewhere(call: Node<'_>) -> Result<bool> {
     const PARAMETERS: [(usize, &str); 2] = [(2, "location"), (5, "file_list_view")];
-    let is_null = |argument: &Node<'_>| {
-        argument.spark_name() == "Literal" && argument.get("value").present().is_none()
-    };
-    let is_place = |(position, argument): (usize, &Node<'_>)| match argument.get("key").text() {
-        Ok(key) => PARAMETERS.iter().any(|(_, name)| name.eq_ignore_ascii_case(key)),
-        Err(_) => !is_null(argument) && PARAMETERS.iter().any(|(at, _)| *at == position),
+    let is_null = |argument: &Node<'_>| literal_value(*argument).is_some_and(|it| it.present().is_none());
+    let is_place = |(position, argument): (usize, &Node<'_>)| {
+        match argument.get_required_in(&["NamedArgumentExpression"], "key").as_text() {
+            Some(key) => PARAMETERS.iter().any(|(_, name)| name.eq_ignore_ascii_case(key)),
+            None => !is_null(argument) && PARAMETERS.iter().any(|(at, _)| *at == position),
+        }
     };
     Ok(call.get("args").nodes()?.iter().enumerate().any(is_place))
 }

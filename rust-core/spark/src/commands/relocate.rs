@@ -44,10 +44,10 @@ pub(super) fn set_serde<'a>(statement: &mut Statement<'a>, command: Node<'a>) ->
 }
 
 pub(super) fn add_partitions<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
-    let partitions = command.get_any(["partitionSpecsAndLocs", "parts"]).nodes()?;
+    let partitions = command.get_any(&["partitionSpecsAndLocs", "parts"]).nodes()?;
     let mut folders: Vec<&str> = partitions
         .iter()
-        .filter_map(|partition| partition.get_any(["_2", "location"]).as_text())
+        .filter_map(|partition| partition.get_any(&["_2", "location"]).as_text())
         .collect();
     if folders.is_empty() {
         return Ok(());

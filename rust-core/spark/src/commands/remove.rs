@@ -18,11 +18,7 @@ use crate::wire::{Field, Node, Result, Unreadable};
 impl<'a> Statement<'a> {
     /// The table that a DDL command acts on, unless it is a view or does not exist.
     pub(super) fn subject(&self, command: Node<'a>) -> Result<Option<Existing<'a>>> {
-        let fields = ["tableName", "oldName", "table", "child", "name"];
-        let reference = fields.into_iter().find_map(|field| command.get(field).present());
-        let reference = reference
-            .ok_or_else(|| Unreadable(format!("{} names no table", command.class())))?
-            .node()?;
+        let reference = command.get_any(&["tableName", "oldName", "table", "child", "name"]).node()?;
         let found = match reference.spark_name() {
             "TableIdentifier" => {
                 self.catalogs.in_metastore(&self.datasets.metastore_name(reference)?)?
@@ -86,7 +82,7 @@ impl<'a> Statement<'a> {
 }
 
 pub(super) fn drop_table<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
-    if command.get("isView").flag().unwrap_or(false) {
+    if command.get_required_in(&["DropTableCommand"], "isView").is_true() {
         return super::views::drop(statement, command);
     }
     drop_of_missing_table(statement, command)?;
@@ -98,7 +94,7 @@ pub(super) fn drop_table<'a>(statement: &mut Statement<'a>, command: Node<'a>) -
 
 /// DROP TABLE IF EXISTS does nothing in a job's first run, which still rebuilds the table.
 fn drop_of_missing_table<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
-    let child = command.get("child").present().map(Field::node).transpose()?;
+    let child = command.get_required_in(&["DropTable"], "child").optional_node()?;
     let Some(child) = child.filter(|it| it.spark_name() == "ResolvedIdentifier") else {
         return Ok(());
     };
@@ -111,7 +107,8 @@ fn drop_of_missing_table<'a>(statement: &mut Statement<'a>, command: Node<'a>) -
 }
 
 pub(super) fn truncate<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
-    let kind = if command.get("partitionSpec").present().is_some() {
+    let partition = command.get_required_in(&["TruncateTableCommand"], "partitionSpec");
+    let kind = if partition.present().is_some() {
         RemovalKind::Partitions
     } else {
         RemovalKind::Truncate
@@ -124,7 +121,8 @@ pub(super) fn partitions<'a>(statement: &mut Statement<'a>, command: Node<'a>) -
 }
 
 pub(super) fn namespace<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
-    let (catalog, namespace) = match command.get("namespace").optional_node()? {
+    let resolved = command.get_required_in(&["DropNamespace"], "namespace");
+    let (catalog, namespace) = match resolved.optional_node()? {
         Some(resolved) => (
             resolved.get("catalog").node()?.get("name").text()?.to_owned(),
             resolved.get("namespace").texts()?,

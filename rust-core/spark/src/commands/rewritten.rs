@@ -109,8 +109,9 @@ impl<'a> Reader<'_, 'a> {
     /// Instructions over a join of the table with the source. Spark moves the parts of ON that read
     /// only the table into a filter beneath the join.
     fn merge(&mut self, query: Node<'a>) -> Result<()> {
+        expect(query.spark_name() == "MergeRows")?;
         let join = query.get("child").node()?;
-        expect(query.spark_name() == "MergeRows" && join.spark_name() == "Join")?;
+        expect(join.spark_name() == "Join")?;
         let scan = without_markers(join.get("left").node()?)?;
         let sides = [self.scan(scan)?, self.statement.translator.query(join.get("right").node()?)?];
         let mut conditions =

@@ -42,7 +42,7 @@ pub(super) fn save<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Resu
             return Ok(());
         }
         "DeltaDataSource" => {
-            write.partitioning = keys(formats::list_option(&options, "__partition_columns"));
+            write.partitioning = keys(formats::list_option(&options, "__partition_columns")?);
             let path = options
                 .get("path")
                 .ok_or_else(|| Unreadable("the write to Delta has no path".to_owned()))?;

@@ -162,7 +162,8 @@ impl<'a> Statement<'a> {
         mut query: Node<'a>,
     ) -> Result<Vec<Renaming>> {
         let origin = command.get("sourceStart").optional_text()?;
-        let table = command.get("table").as_node().and_then(|it| it.get("table").as_node());
+        let table = command.get_if_declared("table").as_node();
+        let table = table.and_then(|relation| relation.get_if_declared("table").as_node());
         let by_delta = table.is_some_and(|table| table.spark_name() == "DeltaTableV2");
         let is_sparks = |item: &Node<'_>| {
             if item.spark_name() != "Alias" {

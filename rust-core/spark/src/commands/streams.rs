@@ -10,7 +10,7 @@ use crate::datasets::V2Table;
 use crate::formats;
 use crate::scope::Token;
 use crate::statement::{Statement, Undo};
-use crate::wire::{Node, Options, Result};
+use crate::wire::{Field, Node, Options, Result};
 
 /// Sinks, and their writers, that keep nothing once the application ends.
 const STORES_NOTHING: [&str; 7] = [
@@ -83,8 +83,8 @@ pub(super) fn start<'a>(statement: &mut Statement<'a>, stream: Node<'a>) -> Resu
             );
             return Ok(());
         }
-        // A sink of the first API has no name to give.
-        _ if sink.get("name").text().is_err() => {
+        // A sink of the first API throws when it is asked for its name.
+        _ if sink.try_get("name").and_then(Field::as_text).is_none() => {
             statement.refuse_class(sink, "where this sink writes is its own affair");
             return Ok(());
         }

@@ -54,7 +54,11 @@ fn add<'a>(
     operation: impl FnOnce(&mut Statement<'a>, &Write, &Options<'a>) -> Result<Operation>,
 ) -> Result<()> {
     let mut v2 = V2Table::of(command.get("table").node()?)?;
-    v2.options = command.get("writeOptions").options()?.or(v2.options);
+    // A MERGE that only inserts has no options, and names its columns.
+    let is_merge = command.spark_name() == "InsertOnlyMerge";
+    if !is_merge {
+        v2.options = command.get("writeOptions").options()?.or(v2.options);
+    }
     if v2.table.spark_name() == "NoopTable$"
         || v2.catalog.is_some_and(|catalog| ICEBERG_STAGING.contains(&catalog.class()))
     {
@@ -85,7 +89,7 @@ fn add<'a>(
         is_delta.then(|| Scope::of_write(command, &target, vec![DELTA_REPLACES_ROWS.to_owned()]));
     let mut write = statement.write_of(query, target, Operation::Append, api_of(command))?;
     let given = write.clone();
-    if !command.get("isByName").flag().unwrap_or(true) {
+    if !is_merge && !command.get("isByName").flag()? {
         write.renamed = statement.renamings(command, query)?;
     }
     statement.fit_into_v2_table(&mut write, v2.table, &v2.options)?;

@@ -21,7 +21,7 @@ enum Holder {
 }
 
 pub(super) fn create<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
-    let kind = command.get("viewType").optional_node()?;
+    let kind = command.get_required_in(&["CreateViewCommand"], "viewType").optional_node()?;
     if is_early(command) || kind.is_some_and(|it| it.spark_name().ends_with("TempView$")) {
         return Ok(());
     }
@@ -32,14 +32,14 @@ pub(super) fn create<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Re
         // Spark does nothing, or fails.
         (Holder::View, false) | (Holder::Table, _) => return Ok(()),
     };
-    let names = match command.get("columnAliases").present() {
+    let names = match command.get_required_in(&["CreateIcebergView"], "columnAliases").present() {
         Some(aliases) => aliases.texts()?,
         None => {
             let columns = command.get("userSpecifiedColumns").nodes()?.into_iter();
             columns.map(|it| Ok(it.get("_1").text()?.to_owned())).collect::<Result<_>>()?
         }
     };
-    let query = command.get_any(["plan", "query"]);
+    let query = command.get_any(&["plan", "query"]);
     if statement.catalogs.oracle.is_waiting() {
         return Ok(());
     }
@@ -117,7 +117,7 @@ fn remove(statement: &mut Statement<'_>, name: TableName, method: Method) {
 
 /// Spark shows such a command again once it has marked it as analysed.
 fn is_early(command: Node<'_>) -> bool {
-    command.get("isAnalyzed").flag().is_ok_and(|is_analysed| !is_analysed)
+    command.get_if_declared("isAnalyzed").flag().is_ok_and(|is_analysed| !is_analysed)
 }
 
 /// The name of the persistent view that `command` acts on, if there is one.
@@ -135,7 +135,8 @@ fn existing<'a>(statement: &Statement<'a>, command: Node<'a>) -> Result<Option<T
 }
 
 fn metastore_identifier(command: Node<'_>) -> Option<Node<'_>> {
-    ["name", "tableName", "oldName"].into_iter().find_map(|field| command.get(field).as_node())
+    let field = command.get_any(&["name", "tableName", "oldName", "child"]);
+    field.as_node().filter(|_| field.name != "child")
 }
 
 /// `None` for what Spark has found to be a table or a temporary view.
@@ -144,7 +145,7 @@ fn name_of<'a>(statement: &Statement<'a>, command: Node<'a>) -> Result<Option<Ta
         return statement.datasets.metastore_name(identifier).map(Some);
     }
     let resolved = command.get("child").node()?;
-    if resolved.spark_name() == "ResolvedTable" {
+    if matches!(resolved.spark_name(), "ResolvedTable" | "ResolvedTempView") {
         return Ok(None);
     }
     let catalog = resolved.get("catalog").optional_node()?;

@@ -8,6 +8,8 @@ pub enum Kind {
     Plan,
     Expression,
     Type,
+    /// It stands for the value of a field whose getter threw.
+    Failure,
     Other,
 }
 
@@ -19,8 +21,6 @@ pub struct Class<'a> {
     pub kind: Kind,
     /// Where the names of its fields are among those of all classes.
     pub fields: Range<usize>,
-    /// The [`bit_of`] each field. Most lookups are for one that the class lacks, and end here.
-    bits: u64,
 }
 
 impl<'a> Class<'a> {
@@ -33,30 +33,14 @@ impl<'a> Class<'a> {
             "plan" => Kind::Plan,
             "expression" => Kind::Expression,
             "type" => Kind::Type,
+            "failure" => Kind::Failure,
             "other" => Kind::Other,
             _ => return None,
         };
-        let (first, mut bits) = (names.len(), 0);
-        for field in parts {
-            bits |= bit_of(field);
-            names.push(field);
-        }
+        let first = names.len();
+        names.extend(parts);
         let simple_name = name.rsplit(['.']).next()?;
         let spark_name = if name.starts_with("org.apache.spark.sql.") { simple_name } else { "" };
-        Some(Self { name, simple_name, spark_name, kind, fields: first..names.len(), bits })
+        Some(Self { name, simple_name, spark_name, kind, fields: first..names.len() })
     }
-
-    #[inline(always)]
-    pub fn position(&self, field: &str, names: &[&str]) -> Option<usize> {
-        match self.bits & bit_of(field) {
-            0 => None,
-            _ => names.get(self.fields.clone())?.iter().position(|own| *own == field),
-        }
-    }
-}
-
-#[inline]
-fn bit_of(name: &str) -> u64 {
-    let ends = name.bytes().next().zip(name.bytes().next_back()).unwrap_or_default();
-    1 << ((name.len() * 11 + usize::from(ends.0) * 5 + usize::from(ends.1)) % 64)
 }

@@ -13,7 +13,7 @@
 
 pub type Word = [u8; 4];
 
-pub const TAG_BITS: u32 = 3;
+const TAG_BITS: u32 = 3;
 
 #[derive(Clone, Copy)]
 pub enum Tag {
@@ -33,13 +33,11 @@ pub enum Tag {
 pub struct Cell(pub u32);
 
 impl Cell {
-    #[inline]
     pub fn of(word: &Word) -> Self {
         Self(u32::from_le_bytes(*word))
     }
 
     /// Its number, if it has this tag.
-    #[inline]
     pub fn number(self, tag: Tag) -> Option<usize> {
         (self.0 % (1 << TAG_BITS) == tag as u32).then_some((self.0 >> TAG_BITS) as usize)
     }
@@ -69,13 +67,11 @@ impl<'a> Packed<'a> {
     }
 
     /// The cells of a list or of a map.
-    #[inline]
     pub fn items(&self, cell: Cell, tag: Tag) -> Option<&'a [Word]> {
         let (count, rest) = self.cells.get(cell.number(tag)?..)?.split_first()?;
         rest.get(..position(count))
     }
 
-    #[inline]
     pub fn text(&self, cell: Cell) -> Option<&'a str> {
         let (end, before) = self.ends.get(..=cell.number(Tag::Text)?)?.split_last()?;
         self.text.get(before.last().map_or(0, position)..position(end))

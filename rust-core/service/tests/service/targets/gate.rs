@@ -87,7 +87,8 @@ impl Job {
 
     /// To a question that the recording has no reply to, the reply is that there is no such thing.
     pub fn check(&self, request: Value) -> Value {
-        self.check_with(request, &[])
+        let (request, plan) = super::packing::split(request);
+        self.check_with(request, &plan)
     }
 
     /// The same, with `attached` after the request.
@@ -101,7 +102,6 @@ impl Job {
             let answer =
                 self.send(&[&serde_json::to_vec(&request).unwrap(), &[0][..], attached].concat());
             let Some(questions) = answer["ask"].as_array() else { return answer };
-            request[kind]["partial"] = json!(false);
             let facts = request[kind]["facts"].as_array_mut().unwrap();
             facts.extend(questions.iter().map(|it| json!({"question": it})));
         }

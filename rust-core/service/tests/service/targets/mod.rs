@@ -3,6 +3,7 @@
 
 mod gate;
 pub mod mutation;
+pub mod packing;
 
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -16,7 +17,6 @@ use invaract_model::location::{
     Containment, Index, JdbcTable, Location, PathName, Pattern, TableDefaults, TableName, Topic,
     {self},
 };
-use invaract_spark::Readable;
 use serde_json::Value;
 
 /// Requests as real engines sent them, one on each line.
@@ -127,12 +127,6 @@ pub fn location(bytes: &[u8]) {
     }
 }
 
-/// Takes the table out of a recorded request, and gives it as a shim sends it.
-pub fn packed(mut request: Value) -> Option<(Value, Vec<u8>)> {
-    let table = request.get_mut("check")?.as_object_mut()?.remove("table")?;
-    Some((request, serde_json::from_value::<Readable>(table).ok()?.pack()))
-}
-
 pub fn spark_plan(bytes: &[u8]) {
     wire("check", bytes, "spark");
 }
@@ -160,7 +154,8 @@ fn wire(kind: &str, bytes: &[u8], engine: &str) {
         job.check(request.clone());
     }
     let seed = BuildHasherDefault::<DefaultHasher>::new().hash_one(bytes);
-    if let Some((request, mut table)) = packed(request).filter(|_| seed.is_multiple_of(2)) {
+    let (request, mut table) = packing::split(request);
+    if !table.is_empty() && seed.is_multiple_of(2) {
         mutation::damage_words(&mut table, seed);
         job.check_with(request, &table);
     }

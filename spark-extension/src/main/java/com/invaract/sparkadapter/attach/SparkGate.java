@@ -79,7 +79,8 @@ public final class SparkGate {
           Function1.class,
           function((SparkSession session) -> new BeforeAnalysis(gates.apply(session), session)));
     } catch (NoSuchMethodException e) {
-      // Spark 3.5 lacks the hook, and runs nothing during analysis.
+      // Spark 3.5 lacks the hook, and runs nothing during analysis. SparkInternals stops a later
+      // Spark that lacks it.
     } catch (ReflectiveOperationException e) {
       throw new LinkageError(e.toString(), e);
     }

@@ -21,7 +21,6 @@ import com.invaract.verification.bridge.Message;
 import com.invaract.verification.bridge.Refusals;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
@@ -46,13 +45,10 @@ public final class Enforcer {
   private final PlanSerializer.Descriptors shapes;
   private final ParentCommands scopes = new ParentCommands();
   private final Checkpoints checkpoints = new Checkpoints();
-  private final ClassFilter queries;
+  private final WritingRoots writingRoots;
 
-  /** The roots that write nothing by themselves. */
-  private final ClassFilter idle;
-
-  /** Each run of a stream has a thread of its own. */
-  private final ThreadLocal<Boolean> firstBatchPassed = new ThreadLocal<>();
+  /** The run of a stream whose first batch has passed on this thread. */
+  private final ThreadLocal<String> passedRun = new ThreadLocal<>();
 
   public Enforcer(Gate gate, Observer observer) {
     this.gate = gate;
@@ -64,13 +60,7 @@ public final class Enforcer {
     this.shapes = new PlanSerializer.Descriptors(guide);
     this.holds = new Holds(gate, observer);
     this.rows = new RowChecks(guide, observer, holds);
-    this.queries = new ClassFilter(type -> guide.queryRoots.contains(type.getName()));
-    this.idle =
-        new ClassFilter(
-            type ->
-                !Command.class.isAssignableFrom(type)
-                    && !guide.writingRoots.contains(type.getName())
-                    && !guide.batchRoots.contains(type.getName()));
+    this.writingRoots = new WritingRoots(guide);
   }
 
   public void beforeAnalysis(SparkSession session, LogicalPlan plan) {
@@ -105,7 +95,7 @@ public final class Enforcer {
   }
 
   private boolean isQuery(LogicalPlan node) {
-    return queries.passes(node.getClass());
+    return guide.queryRoots.contains(node.getClass().getName());
   }
 
   private static LogicalPlan firstOf(Union union) {
@@ -128,7 +118,7 @@ public final class Enforcer {
   public void afterAnalysis(SparkSession session, LogicalPlan plan) {
     if (plan.containsPattern(TreePattern.COMMAND())) {
       enforce(session, plan, ANALYSED);
-    } else if (!idle.passes(plan.getClass())) {
+    } else if (writingRoots.get(plan.getClass())) {
       enforceRoot(session, plan);
     } else if (plan instanceof LogicalRDD && !Holds.isStepping()) {
       follow(session, (LogicalRDD) plan);
@@ -150,9 +140,13 @@ public final class Enforcer {
   private void enforceRoot(SparkSession session, LogicalPlan plan) {
     if (!guide.batchRoots.contains(plan.getClass().getName())) {
       enforce(session, plan, ANALYSED);
-    } else if (firstBatchPassed.get() == null) {
+      return;
+    }
+    // Spark names the job group after the run. Without one, every batch is checked.
+    String run = session.sparkContext().getLocalProperty("spark.jobGroup.id");
+    if (run == null || !run.equals(passedRun.get())) {
       enforce(session, plan, ANALYSED);
-      firstBatchPassed.set(true);
+      passedRun.set(run);
     }
   }
 
@@ -197,14 +191,10 @@ public final class Enforcer {
   private Message verdict(SparkSession session, Object plan, String stage, PlanSerializer table)
       throws ReflectiveOperationException {
     JsonWriter fixed = new JsonWriter();
-    fixed.name("root").number(table.row(plan));
+    fixed.name("root").number(table.indexOf(plan));
     fixed.name("stage").string(stage);
     List<String> tokens = scopes.active();
     fixed.name("scopes").value(tokens);
-    // Most plans that a running command raises share its verdict, whatever their queries are.
-    if (!tokens.isEmpty() && plan instanceof Command) {
-      table.holdBack(Reflect.list(Reflect.get(plan, "children")));
-    }
     SessionFacts.describe(session, guide, fixed.name("session"));
     rows.describe(session, fixed);
     observer.beforeCheck(session, plan, fixed);
@@ -216,13 +206,12 @@ public final class Enforcer {
               "check",
               request -> {
                 request.items(fixed).name("facts").beginArray().items(facts).endArray();
-                request.name("oversized").flag(!fits).name("partial").flag(table.isPartial());
+                request.name("oversized").flag(!fits);
               },
               request -> fits ? table.after(request) : request);
       if (!answer.has("ask")) {
         return answer;
       }
-      table.release();
       for (Message question : answer.objects("ask")) {
         facts.beginObject().name("question").value(question.fields());
         try {

@@ -1,7 +1,7 @@
 package com.invaract.sparkadapter.enforce;
 
 import com.invaract.sparkadapter.compat.Reflect;
-import com.invaract.sparkadapter.plan.FieldAccessor;
+import com.invaract.sparkadapter.compat.Trees;
 import java.lang.reflect.Method;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -76,7 +76,7 @@ final class StorageScans {
 
   private void visit(LogicalPlan plan) throws ReflectiveOperationException {
     pending.addAll(Reflect.list(Reflect.get(plan, "subqueries")));
-    List<Object> children = Reflect.list(FieldAccessor.childrenOf(plan));
+    List<Object> children = Reflect.list(Trees.childrenOf(plan));
     if (plan instanceof Filter && isOfFiles(children.get(0))) {
       addFiles((LogicalRelation) children.get(0), conjuncts(((Filter) plan).condition()));
     } else if (!children.isEmpty()) {
@@ -166,7 +166,7 @@ final class StorageScans {
     Method normalize = strategy.getClass().getMethod("normalizeExprs", seq, seq);
     for (Object item :
         Reflect.list(
-            normalize.invoke(strategy, Reflect.seq(conditions), FieldAccessor.outputOf(leaf)))) {
+            normalize.invoke(strategy, Reflect.seq(conditions), Trees.outputOf(leaf)))) {
       Expression condition = (Expression) item;
       boolean prunes =
           condition.deterministic() && !condition.containsPattern(TreePattern.PLAN_EXPRESSION());

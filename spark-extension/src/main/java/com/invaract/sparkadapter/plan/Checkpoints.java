@@ -2,6 +2,7 @@ package com.invaract.sparkadapter.plan;
 
 import com.invaract.sparkadapter.compat.CallStack;
 import com.invaract.sparkadapter.compat.Reflect.Getter;
+import com.invaract.sparkadapter.compat.Trees;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
@@ -71,7 +72,7 @@ public final class Checkpoints {
       return null;
     }
     LogicalPlan query = running.commandExecuted();
-    if (!FieldAccessor.outputOf(query).equals(FieldAccessor.outputOf(leaf))) {
+    if (!Trees.outputOf(query).equals(Trees.outputOf(leaf))) {
       return null;
     }
     Label label = new Label(query);

@@ -2,24 +2,22 @@ package com.invaract.sparkadapter.plan;
 
 import com.invaract.sparkadapter.compat.Reflect;
 import com.invaract.sparkadapter.compat.Reflect.Getter;
-import com.invaract.sparkadapter.plan.FieldAccessor.Kind;
+import com.invaract.sparkadapter.compat.Trees;
 import java.lang.invoke.MethodHandle;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Parameter;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
-import org.apache.spark.sql.catalyst.expressions.BinaryExpression;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
-import org.apache.spark.sql.catalyst.expressions.UnaryExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.trees.LeafLike;
@@ -34,9 +32,11 @@ final class ClassDescriptor {
   private static final MethodHandle PRIVATE_KEYS =
       Reflect.handle(Alias.class, "nonInheritableMetadataKeys");
 
-  private static final Metadata NO_METADATA = Metadata.empty();
+  /** Finds the type in a declaration such as {@code Seq<Expression>}. */
+  private static final Pattern EXPRESSION =
+      Pattern.compile(Pattern.quote(Expression.class.getName()) + "\\b");
 
-  /** The number of a column, which the table has a form of its own for. */
+  /** The number of a column, which the packed plan has a form of its own for. */
   static final class Identity {
     final long id;
 
@@ -45,80 +45,62 @@ final class ClassDescriptor {
     }
   }
 
-  /** The class's entry in a plan's table. */
-  final byte[] header;
+  /** The class's entry in a serialised plan: its name, its kind and its fields. */
+  final String header;
 
-  final FieldAccessor[] members;
+  final List<FieldAccessor> fields = new ArrayList<>();
 
-  /** For each field, whether all the keys of a map in it are sent. */
-  final boolean[] sentWhole;
-
-  /** For each field, whether its object waits until the core has asked a question. */
-  final boolean[] sentLate;
-
-  private ClassDescriptor(Class<?> type, SerializationSpec guide, Map<String, Getter> fields) {
+  private ClassDescriptor(Class<?> type, SerializationSpec spec, Map<String, Getter> getters) {
     List<String> parts = new ArrayList<>(List.of(type.getName(), kindOf(type)));
-    parts.addAll(fields.keySet());
-    header = String.join(";", parts).getBytes(StandardCharsets.UTF_8);
-    members = fields.values().stream().map(FieldAccessor::of).toArray(FieldAccessor[]::new);
-    sentWhole = new boolean[members.length];
-    sentLate = new boolean[members.length];
-    int index = 0;
-    for (String name : fields.keySet()) {
-      sentLate[index] = guide.lateFields.contains(ownerOf(type) + name);
-      sentWhole[index++] = guide.partitionFields.contains(name);
+    String owner = type.getName().substring(type.getName().lastIndexOf('.') + 1);
+    for (Map.Entry<String, Getter> field : getters.entrySet()) {
+      String name = field.getKey();
+      String qualified = type.getName().startsWith(OpaqueObjects.SQL) ? owner + "." + name : "";
+      if (spec.omittedFields.contains(qualified)) {
+        continue;
+      }
+      Getter whole = field.getValue();
+      Getter getter =
+          spec.summarizedTables.contains(qualified) ? it -> TableOutline.of(whole.get(it)) : whole;
+      parts.add(name);
+      fields.add(
+          new FieldAccessor(
+              getter, spec.partitionFields.contains(name), spec.lateFields.contains(qualified)));
     }
+    header = String.join(";", parts);
   }
 
-  static ClassDescriptor of(Class<?> type, SerializationSpec guide) {
+  /** Returns the descriptor of the class of {@code sample}. */
+  static ClassDescriptor of(Object sample, SerializationSpec spec) {
+    Class<?> type = sample.getClass();
     Map<String, Getter> fields = new LinkedHashMap<>();
-    if (guide.judgedByClass.contains(type.getName())) {
-      return new ClassDescriptor(type, guide, fields);
-    }
     if (type == AttributeReference.class) {
       addNamedFields(fields);
-      return new ClassDescriptor(type, guide, fields);
-    }
-    if (type == Alias.class) {
+    } else if (type == Alias.class) {
       addAliasFields(fields);
-      return new ClassDescriptor(type, guide, fields);
+    } else if (!spec.sentWithoutFields.contains(type.getName())) {
+      addFields(sample, spec, fields);
     }
-    if (Product.class.isAssignableFrom(type) && OpaqueObjects.mayWalk(type)) {
-      // Delta's relation is an anonymous subclass, whose own constructor names other things.
-      addProductFields(Reflect.owner(type, "productArity"), fields);
+    return new ClassDescriptor(type, spec, fields);
+  }
+
+  private static void addFields(Object sample, SerializationSpec spec, Map<String, Getter> fields) {
+    Class<?> type = sample.getClass();
+    if (sample instanceof Product && OpaqueObjects.mayWalk(type)) {
+      addProductFields((Product) sample, fields);
     }
-    if (LogicalPlan.class.isAssignableFrom(type)) {
-      addPlanFields(type, guide, fields);
-    } else if (Expression.class.isAssignableFrom(type)) {
+    if (sample instanceof LogicalPlan) {
+      addPlanFields(type, spec, fields);
+    } else if (sample instanceof Expression) {
       addExpressionFields(type, fields);
-    } else if (DataType.class.isAssignableFrom(type)) {
+    } else if (sample instanceof DataType) {
       fields.put("typeName", target -> ((DataType) target).typeName());
-    } else if (type == Metadata.class) {
+    } else if (sample instanceof Metadata) {
       fields.put("entries", target -> ((Metadata) target).map());
-    } else if (type == TableOutline.class) {
+    } else if (sample instanceof TableOutline) {
       TableOutline.addFields(fields);
     }
     OpaqueObjects.addFields(type, fields);
-    if (type.getName().startsWith(OpaqueObjects.SQL)) {
-      trim(type, guide, fields);
-    }
-    return new ClassDescriptor(type, guide, fields);
-  }
-
-  private static void trim(Class<?> type, SerializationSpec guide, Map<String, Getter> fields) {
-    String owner = ownerOf(type);
-    for (String prefix : List.of(owner, kindOf(type) + ".")) {
-      fields.keySet().removeIf(name -> guide.unreadFields.contains(prefix + name));
-    }
-    fields.replaceAll(
-        (name, getter) ->
-            guide.outlinedTables.contains(owner + name)
-                ? target -> TableOutline.of(getter.get(target))
-                : getter);
-  }
-
-  private static String ownerOf(Class<?> type) {
-    return type.getName().substring(type.getName().lastIndexOf('.') + 1) + ".";
   }
 
   private static String kindOf(Class<?> type) {
@@ -131,25 +113,31 @@ final class ClassDescriptor {
     if (Expression.class.isAssignableFrom(type)) {
       return "expression";
     }
+    if (type == FieldAccessor.Failure.class) {
+      return "failure";
+    }
     return DataType.class.isAssignableFrom(type) ? "type" : "other";
   }
 
   /** Names a case class's elements after its constructor, as Scala 2.12 keeps no other record. */
-  private static void addProductFields(Class<?> type, Map<String, Getter> fields) {
-    Parameter[] parameters =
+  private static void addProductFields(Product sample, Map<String, Getter> fields) {
+    // Delta's relation is an anonymous subclass, whose own constructor names other things.
+    Class<?> type = Reflect.owner(sample.getClass(), "productArity");
+    Parameter[] elements =
         Arrays.stream(type.getConstructors())
             .filter(constructor -> keepsAll(type, constructor))
             .max(Comparator.comparingInt(Constructor::getParameterCount))
-            .map(Constructor::getParameters)
-            .orElse(new Parameter[0]);
-    List<String> names = new ArrayList<>();
-    for (Parameter parameter : parameters) {
-      if (!parameter.getName().equals("$outer")) {
-        names.add(parameter.getName());
+            .stream()
+            .flatMap(constructor -> Arrays.stream(constructor.getParameters()))
+            .filter(parameter -> !parameter.getName().equals("$outer"))
+            // The parameters of a second list are not elements.
+            .limit(sample.productArity())
+            .toArray(Parameter[]::new);
+    for (int i = 0; i < elements.length; i++) {
+      int index = i;
+      if (!(sample instanceof Expression) || isSetting(sample, elements[i])) {
+        fields.put(elements[i].getName(), target -> ((Product) target).productElement(index));
       }
-    }
-    for (int i = 0; i < names.size(); i++) {
-      fields.put(names.get(i), FieldAccessor.element(i));
     }
   }
 
@@ -160,9 +148,22 @@ final class ClassDescriptor {
             .allMatch(parameter -> Reflect.getter(type, parameter.getName()).isPresent());
   }
 
+  /**
+   * Whether a parameter of an expression says more than its children do. Its arguments are sent only
+   * as those, since some expressions keep stale, unresolved copies of them. A {@code replacement} is
+   * never stale, and tells the core that the expression is a shorthand.
+   */
+  private static boolean isSetting(Object expression, Parameter parameter) {
+    boolean isArgument =
+        !(expression instanceof LeafLike)
+            && !parameter.getName().equals("replacement")
+            && EXPRESSION.matcher(parameter.getParameterizedType().getTypeName()).find();
+    return !isArgument && parameter.getType() != ExprId.class;
+  }
+
   private static void addPlanFields(
-      Class<?> type, SerializationSpec guide, Map<String, Getter> fields) {
-    fields.put("children", FieldAccessor.of(Kind.CHILDREN));
+      Class<?> type, SerializationSpec spec, Map<String, Getter> fields) {
+    fields.put("children", Trees::childrenOf);
     // VALUES keeps its rows as expressions for as long as one of them calls a function.
     if (type.getName().endsWith("InlineTable")) {
       fields.remove("rows");
@@ -172,15 +173,22 @@ final class ClassDescriptor {
     }
     if (Command.class.isAssignableFrom(type)) {
       fields.put("sourceStart", ClassDescriptor::sourceStart);
-      if (guide.describesRows) {
+      if (spec.describesRows) {
         fields.put("deterministic", ClassDescriptor::isDeterministic);
       }
-    } else if (!guide.derivedOutputs.contains(type.getName())) {
-      fields.put("output", FieldAccessor.of(Kind.OUTPUT));
+    } else if (!spec.derivedOutputs.contains(type.getName())) {
+      fields.put("output", Trees::outputOf);
     }
   }
 
-  /** {@link PlanSerializer} writes these for an attribute by itself, and in this order. */
+  private static void addExpressionFields(Class<?> type, Map<String, Getter> fields) {
+    if (NamedExpression.class.isAssignableFrom(type)) {
+      addNamedFields(fields);
+    }
+    fields.put("children", Trees::childrenOf);
+    ExpressionFacts.addFields(type, fields);
+  }
+
   private static void addNamedFields(Map<String, Getter> fields) {
     fields.put("name", target -> ((NamedExpression) target).name());
     fields.put("exprId", target -> new Identity(((NamedExpression) target).exprId()));
@@ -189,48 +197,16 @@ final class ClassDescriptor {
     fields.put("metadata", target -> unlessEmpty(((NamedExpression) target).metadata()));
   }
 
-  private static void addExpressionFields(Class<?> type, Map<String, Getter> fields) {
-    boolean isLeaf = LeafLike.class.isAssignableFrom(type);
-    if (!isLeaf) {
-      fields.replaceAll((name, getter) -> FieldAccessor.of(getter).unlessArgument());
-    }
-    if (NamedExpression.class.isAssignableFrom(type)) {
-      addNamedFields(fields);
-      fields
-          .keySet()
-          .removeAll(List.of("qualifier", "explicitMetadata", "nonInheritableMetadataKeys"));
-    }
-    fields.put("children", FieldAccessor.of(isLeaf ? Kind.NO_CHILDREN : argumentsOf(type)));
-    ExpressionFacts.addFields(type, fields);
-  }
-
-  private static Kind argumentsOf(Class<?> type) {
-    if (BinaryExpression.class.isAssignableFrom(type)) {
-      return Kind.TWO_CHILDREN;
-    }
-    return UnaryExpression.class.isAssignableFrom(type) ? Kind.ONE_CHILD : Kind.CHILDREN;
-  }
-
-  /** {@link PlanSerializer} writes these too by itself, for an alias that is resolved. */
   private static void addAliasFields(Map<String, Getter> fields) {
-    fields.put("name", target -> ((Alias) target).name());
-    fields.put("exprId", target -> new Identity(((Alias) target).exprId()));
-    fields.put("dataType", target -> ((Alias) target).dataType());
-    fields.put("nullable", target -> ExpressionFacts.nullable((Alias) target));
-    fields.put("metadata", target -> unlessEmpty(((Alias) target).metadata()));
-    fields.put("children", target -> new Object[] {((Alias) target).child()});
+    addNamedFields(fields);
+    fields.put("children", Trees::childrenOf);
     fields.put("sourceStart", ClassDescriptor::sourceStart);
     fields.put("explicitMetadata", target -> ((Alias) target).explicitMetadata());
-    fields.put("privateKeys", ClassDescriptor::privateKeys);
+    fields.put("privateKeys", target -> Reflect.get(PRIVATE_KEYS, target));
   }
 
-  static Object privateKeys(Object alias) {
-    return Reflect.get(PRIVATE_KEYS, alias);
-  }
-
-  @SuppressWarnings("ReferenceEquality") // Most are this one, which spares a call into the map.
-  static Metadata unlessEmpty(Metadata metadata) {
-    return metadata == NO_METADATA || metadata.map().isEmpty() ? null : metadata;
+  private static Metadata unlessEmpty(Metadata metadata) {
+    return metadata.map().isEmpty() ? null : metadata;
   }
 
   /** Many commands hold their plans in fields, where Spark's own answer does not look. */

@@ -1,7 +1,9 @@
 package com.invaract.sparkadapter.plan;
 
 import com.invaract.sparkadapter.compat.Reflect;
+import com.invaract.sparkadapter.compat.Trees;
 import java.lang.invoke.MethodHandle;
+import java.lang.reflect.InvocationTargetException;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
@@ -28,7 +30,7 @@ public final class CommandIds {
     if (command.getClass().getName().equals(STREAM)) {
       return ofObject(Reflect.get(command, "sink"));
     }
-    List<Object> children = Reflect.list(FieldAccessor.childrenOf(command));
+    List<Object> children = Reflect.list(Trees.childrenOf(command));
     if (children.isEmpty()) {
       return ofObject(command);
     }
@@ -48,10 +50,17 @@ public final class CommandIds {
     return mark.toString();
   }
 
-  /** A projection makes its columns anew each time that it is asked for them. */
-  private static long firstColumnOf(Object query) throws ReflectiveOperationException {
-    Object columns =
-        query instanceof Project ? Reflect.get(PROJECT_LIST, query) : FieldAccessor.outputOf(query);
+  /**
+   * A projection makes its columns anew each time that it is asked for them. A query that is too deep
+   * for Spark to give its columns counts as having none.
+   */
+  private static long firstColumnOf(Object query) {
+    Object columns;
+    try {
+      columns = query instanceof Project ? Reflect.get(PROJECT_LIST, query) : Trees.outputOf(query);
+    } catch (InvocationTargetException tooDeep) {
+      return -1;
+    }
     scala.collection.Iterator<?> first = ((scala.collection.Iterable<?>) columns).iterator();
     return first.hasNext() ? ((NamedExpression) first.next()).exprId().id() : -1;
   }

@@ -2,10 +2,11 @@ package com.invaract.sparkadapter.plan;
 
 import com.invaract.sparkadapter.compat.Reflect;
 import com.invaract.sparkadapter.compat.Reflect.Getter;
-import com.invaract.sparkadapter.plan.FieldAccessor.Kind;
 import java.lang.invoke.MethodHandle;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry;
 import org.apache.spark.sql.catalyst.expressions.BinaryArithmetic;
 import org.apache.spark.sql.catalyst.expressions.BinaryExpression;
@@ -27,6 +28,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction;
 import org.apache.spark.sql.catalyst.expressions.objects.StaticInvoke;
 import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.apache.spark.sql.types.StructType;
+import scala.NotImplementedError;
 import scala.runtime.AbstractFunction1;
 
 /** What Spark itself knows of an expression beyond its fields. */
@@ -74,18 +76,18 @@ final class ExpressionFacts {
   static void addFields(Class<?> type, Map<String, Getter> fields) {
     fields.put("prettyName", prettyName(type));
     if (FOLLOWING.contains(Reflect.owner(type, "nullable"))) {
-      fields.put("nulls", FieldAccessor.of(Kind.NULLS_OF_ARGUMENTS));
+      fields.put("nulls", orPossible(it -> nullable(it) ? "fromArguments" : "never"));
     } else if (FIXED_CHILDREN.stream().anyMatch(fixed -> fixed.isAssignableFrom(type))) {
-      fields.put("nulls", FieldAccessor.of(Kind.NULLS_AS_STATED));
+      fields.put("nulls", orPossible(it -> nullable(it) ? "possible" : "never"));
     } else {
-      fields.put("nulls", FieldAccessor.of(Kind.NULLS));
+      fields.put("nulls", orPossible(ExpressionFacts::nulls));
     }
     // Where it is left out, it is false.
     if (NULL_INTOLERANT == null && Reflect.isA(type, MARKER)) {
       fields.put("nullIntolerant", target -> true);
     } else if (NULL_INTOLERANT != null
         && Reflect.owner(type, "nullIntolerant") != Expression.class) {
-      fields.put("nullIntolerant", FieldAccessor.of(Kind.NULL_INTOLERANT));
+      fields.put("nullIntolerant", target -> Reflect.get(NULL_INTOLERANT, target));
     }
     if (type == Cast.class) {
       fields.put("fromType", target -> ((Cast) target).child().dataType());
@@ -101,16 +103,25 @@ final class ExpressionFacts {
         || Reflect.owner(type, "nodeName") != TreeNode.class) {
       return target -> ((Expression) target).prettyName();
     }
-    return FieldAccessor.of(Kind.DEFAULT_NAME);
+    // Spark would derive the same name from the class on each call, with a regex.
+    String usual = type.getSimpleName().toLowerCase(Locale.ROOT);
+    return target -> hasAlias((Expression) target) ? ((Expression) target).prettyName() : usual;
   }
 
   /** Whether the statement called it by another of its function's names. */
-  static boolean hasAlias(Expression expression) {
+  private static boolean hasAlias(Expression expression) {
     return expression.getTagValue(FunctionRegistry.FUNC_ALIAS()).isDefined();
   }
 
-  static Object isNullIntolerant(Object expression) {
-    return Reflect.get(NULL_INTOLERANT, expression);
+  /** Many expressions throw when they are asked about nulls, and so promise nothing. */
+  private static Getter orPossible(Function<Expression, String> nulls) {
+    return target -> {
+      try {
+        return nulls.apply((Expression) target);
+      } catch (Exception | AssertionError | NotImplementedError | LinkageError e) {
+        return "possible";
+      }
+    };
   }
 
   /** Spark recurses to answer this. Of an expression too deep for that, it promises nothing. */
@@ -123,7 +134,7 @@ final class ExpressionFacts {
   }
 
   /** Asks Spark whether the result can be null, and whether it still can if no argument is. */
-  static String nulls(Expression expression) {
+  private static String nulls(Expression expression) {
     if (!nullable(expression)) {
       return "never";
     }

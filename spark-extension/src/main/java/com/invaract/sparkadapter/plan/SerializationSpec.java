@@ -13,28 +13,31 @@ public final class SerializationSpec {
   /** Fields whose maps hold partition values, and so are sent whole. */
   final Set<String> partitionFields;
 
-  /** Fields that are left out, each after a dot and the simple name of a class, or its kind. */
-  final Set<String> unreadFields;
+  /** Fields that are left out, each after the simple name of its class and a dot. */
+  final Set<String> omittedFields;
 
   /** Fields that hold a table's record, of which a {@link TableOutline} is enough. */
-  final Set<String> outlinedTables;
+  final Set<String> summarizedTables;
 
   /** Fields whose objects are described only once the core has asked a question. */
   final Set<String> lateFields;
 
   /** A plan with more objects than this, or a longer description, is not sent. */
-  final long mostObjects;
+  final long maxObjects;
 
-  final long mostBytes;
+  final long maxBytes;
 
   /** Commands that the core judges by their class alone. */
-  final Set<String> judgedByClass;
+  final Set<String> sentWithoutFields;
 
   /** Operators whose columns the core works out from their fields. */
   final Set<String> derivedOutputs;
 
   /** Roots that write although Spark does not call them commands. */
   public final Set<String> writingRoots;
+
+  /** A root that holds an object of one of these types writes too. */
+  public final List<String> writerTypes;
 
   /** Roots that a stream makes for each batch, of which the first is enough. */
   public final Set<String> batchRoots;
@@ -67,14 +70,15 @@ public final class SerializationSpec {
     checksRows = guide.flag("checksRows");
     optionKeys = Set.copyOf(guide.texts("optionKeys"));
     partitionFields = Set.copyOf(guide.texts("partitionFields"));
-    unreadFields = Set.copyOf(guide.texts("unreadFields"));
-    outlinedTables = Set.copyOf(guide.texts("outlinedTables"));
+    omittedFields = Set.copyOf(guide.texts("omittedFields"));
+    summarizedTables = Set.copyOf(guide.texts("summarizedTables"));
     lateFields = Set.copyOf(guide.texts("lateFields"));
-    mostObjects = guide.number("mostObjects");
-    mostBytes = guide.number("mostBytes");
-    judgedByClass = Set.copyOf(guide.texts("judgedByClass"));
+    maxObjects = guide.number("maxObjects");
+    maxBytes = guide.number("maxBytes");
+    sentWithoutFields = Set.copyOf(guide.texts("sentWithoutFields"));
     derivedOutputs = Set.copyOf(guide.texts("derivedOutputs"));
     writingRoots = Set.copyOf(guide.texts("writingRoots"));
+    writerTypes = guide.texts("writerTypes");
     batchRoots = Set.copyOf(guide.texts("batchRoots"));
     earlyRoots = Set.copyOf(guide.texts("earlyRoots"));
     queryRoots = Set.copyOf(guide.texts("queryRoots"));

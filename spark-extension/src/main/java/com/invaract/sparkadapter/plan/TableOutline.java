@@ -26,7 +26,7 @@ final class TableOutline {
     return field instanceof CatalogTable ? new TableOutline((CatalogTable) field) : field;
   }
 
-  /** The reads of one table share a row. */
+  /** The reads of one table share a node. */
   @Override
   @SuppressWarnings("ReferenceEquality") // Spark's own equality compares every column.
   public boolean equals(Object other) {
@@ -40,6 +40,7 @@ final class TableOutline {
 
   static void addFields(Map<String, Getter> fields) {
     fields.put("identifier", target -> ((TableOutline) target).table.identifier());
+    fields.put("tableType", target -> ((TableOutline) target).table.tableType());
     fields.put("storage", target -> ((TableOutline) target).table.storage());
     fields.put("provider", target -> ((TableOutline) target).table.provider());
     fields.put(

@@ -144,7 +144,7 @@ class FootprintTest {
 
   /** A plan that is over the real limits takes Spark minutes, so the shim is told smaller ones. */
   @ParameterizedTest
-  @CsvSource({"mostObjects, 100", "mostBytes, 3000"})
+  @CsvSource({"maxObjects, 100", "maxBytes, 3000"})
   void aPlanOverALimitIsRefusedUnsent(String limit, int value) {
     Job job = new Job();
     job.core =

@@ -7,13 +7,13 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
 /**
- * The bytes of a plan's table, in the form that {@code wire/packed.rs} in the core sets out. Each
- * value is one cell. A list is made by pushing the cells of its items, and then closing it.
+ * The bytes of a serialised plan, in the form that {@code wire/packed.rs} in the core sets out. Each
+ * value is one word. A list is made by pushing its items, and then closing it.
  */
-final class PackedTable {
+final class PackedPlan {
   private static final int TAG_BITS = 3;
   private static final int FLAG = 1;
-  private static final int ROW = 2;
+  private static final int NODE = 2;
   private static final int TEXT = 3;
   private static final int LIST = 4;
   private static final int MAP = 5;
@@ -58,55 +58,27 @@ final class PackedTable {
     }
   }
 
-  private final Words cells = new Words(8192);
+  private final Words values = new Words(8192);
   private final Words ends = new Words(1024);
   private final Words open = new Words(128);
   private byte[] text = new byte[8192];
   private int textSize;
 
-  /** Some of the texts so far, by hash, as many rows repeat a few constants. */
-  private final String[] recent = new String[128];
-
-  private final int[] recentCells = new int[recent.length];
-
-  PackedTable() {
+  PackedPlan() {
     // Every empty list and map is this one.
-    cells.add(0);
+    values.add(0);
   }
 
   static int flag(boolean flag) {
-    return cell(FLAG, flag ? 1 : 0);
+    return value(FLAG, flag ? 1 : 0);
   }
 
-  static int row(int row) {
-    return cell(ROW, row);
+  static int node(int index) {
+    return value(NODE, index);
   }
 
-  @SuppressWarnings("ReferenceEquality") // An equal text that is missed is only written again.
   int text(String value) {
-    int slot = value.hashCode() & (recent.length - 1);
-    if (recent[slot] != value) {
-      recent[slot] = value;
-      recentCells[slot] = newText(value);
-    }
-    return recentCells[slot];
-  }
-
-  /** Returns the cell of a text that is unlikely to have come before. */
-  int newText(String value) {
-    int length = value.length();
-    reserve(length);
-    for (int i = 0; i < length; i++) {
-      char unit = value.charAt(i);
-      if (unit > 0x7f) {
-        return text(value.getBytes(StandardCharsets.UTF_8));
-      }
-      text[textSize + i] = (byte) unit;
-    }
-    return endText(length);
-  }
-
-  int text(byte[] utf8) {
+    byte[] utf8 = value.getBytes(StandardCharsets.UTF_8);
     reserve(utf8.length);
     System.arraycopy(utf8, 0, text, textSize, utf8.length);
     return endText(utf8.length);
@@ -114,7 +86,7 @@ final class PackedTable {
 
   int identity(long id) {
     boolean isSmall = id >>> (Integer.SIZE - TAG_BITS) == 0;
-    return isSmall ? cell(IDENTITY, (int) id) : newText(Long.toString(id));
+    return isSmall ? value(IDENTITY, (int) id) : text(Long.toString(id));
   }
 
   /** Starts a list or a map, and returns what closes it. */
@@ -122,8 +94,8 @@ final class PackedTable {
     return open.size;
   }
 
-  void push(int cell) {
-    open.add(cell);
+  void push(int value) {
+    open.add(value);
   }
 
   int closeList(int opened) {
@@ -136,16 +108,16 @@ final class PackedTable {
   }
 
   long length() {
-    return (long) Integer.BYTES * (cells.size + ends.size) + textSize;
+    return (long) Integer.BYTES * (values.size + ends.size) + textSize;
   }
 
-  /** Returns {@code request}, a NUL, and the table with these lists at its head. */
-  byte[] after(byte[] request, Words classes, Words rows, Words replies) {
-    int[] head = {list(classes), list(rows), list(replies), cells.size, ends.size};
+  /** Returns {@code request}, a NUL, and the plan with these lists at its head. */
+  byte[] after(byte[] request, Words classes, Words nodes, Words replies) {
+    int[] head = {list(classes), list(nodes), list(replies), values.size, ends.size};
     long length = request.length + 1L + (long) Integer.BYTES * head.length + length();
     ByteBuffer out = ByteBuffer.allocate(Math.toIntExact(length)).order(ByteOrder.LITTLE_ENDIAN);
     IntBuffer words = out.put(request).put((byte) 0).asIntBuffer().put(head);
-    cells.putInto(words);
+    values.putInto(words);
     ends.putInto(words);
     System.arraycopy(text, 0, out.array(), out.capacity() - textSize, textSize);
     return out.array();
@@ -156,28 +128,28 @@ final class PackedTable {
   }
 
   private int close(int tag, int opened) {
-    int cell = copy(tag, open, opened);
+    int value = copy(tag, open, opened);
     open.size = opened;
-    return cell;
+    return value;
   }
 
   private int copy(int tag, Words items, int from) {
     int count = items.size - from;
     if (count == 0) {
-      return cell(tag, 0);
+      return value(tag, 0);
     }
-    int start = cells.size;
-    int[] to = cells.withRoom(count + 1);
+    int start = values.size;
+    int[] to = values.withRoom(count + 1);
     to[start] = count;
     System.arraycopy(items.words, from, to, start + 1, count);
-    cells.size += count + 1;
-    return cell(tag, start);
+    values.size += count + 1;
+    return value(tag, start);
   }
 
   private int endText(int length) {
     textSize += length;
     ends.add(textSize);
-    return cell(TEXT, ends.size - 1);
+    return value(TEXT, ends.size - 1);
   }
 
   private void reserve(int length) {
@@ -186,7 +158,7 @@ final class PackedTable {
     }
   }
 
-  private static int cell(int tag, int number) {
+  private static int value(int tag, int number) {
     return number << TAG_BITS | tag;
   }
 }

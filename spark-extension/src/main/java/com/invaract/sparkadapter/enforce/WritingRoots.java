@@ -1,0 +1,25 @@
+package com.invaract.sparkadapter.enforce;
+
+import com.invaract.sparkadapter.compat.Reflect;
+import com.invaract.sparkadapter.plan.SerializationSpec;
+import java.util.Arrays;
+import org.apache.spark.sql.catalyst.plans.logical.Command;
+
+/** Tells from the class of a plan's root whether the core has to see the plan. */
+final class WritingRoots extends ClassValue<Boolean> {
+  private final SerializationSpec spec;
+
+  WritingRoots(SerializationSpec spec) {
+    this.spec = spec;
+  }
+
+  @Override
+  protected Boolean computeValue(Class<?> root) {
+    return Command.class.isAssignableFrom(root)
+        || spec.writingRoots.contains(root.getName())
+        || spec.batchRoots.contains(root.getName())
+        || Arrays.stream(root.getConstructors())
+            .flatMap(constructor -> Arrays.stream(constructor.getParameterTypes()))
+            .anyMatch(part -> spec.writerTypes.stream().anyMatch(it -> Reflect.isA(part, it)));
+  }
+}
