@@ -149,7 +149,7 @@ enum Answer {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Guide {
-    Spark(Box<invaract_spark::Guide>),
+    Spark(Box<invaract_spark::SerializationSpec>),
     Beam(invaract_beam::Guide),
 }
 
@@ -267,7 +267,7 @@ impl Service {
             now_ms: host.now_ms,
             working_directory,
             is_judged: &|name| match engine {
-                Engine::Spark => invaract_spark::commands::is_judged(name),
+                Engine::Spark => invaract_spark::commands::is_checked(name),
                 Engine::BeamJava | Engine::BeamPython => invaract_beam::is_judged(engine, name),
             },
         };
@@ -286,7 +286,7 @@ impl Service {
                 let warnings = start.into_iter().chain(gate.warnings()).collect();
                 let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
                 let guide = match engine {
-                    Engine::Spark => Guide::Spark(spark::guide(&gate).into()),
+                    Engine::Spark => Guide::Spark(spark::serialization_spec(&gate).into()),
                     Engine::BeamJava | Engine::BeamPython => {
                         Guide::Beam(invaract_beam::Guide::of(engine))
                     }

@@ -5,13 +5,13 @@ use invaract_model::ir::Dataset;
 use invaract_model::location::{PathName, TableDefaults, TableName};
 
 use super::datasets::{Datasets, V2Table, names_a_path};
-use super::questions::Oracle;
+use super::lookups::CatalogLookups;
 use super::session::{METASTORE, SESSION_CATALOG};
 use super::wire::{Node, Options, Result};
 
 #[derive(Clone, Copy)]
 pub struct SparkCatalogs<'a> {
-    pub oracle: &'a Oracle<'a>,
+    pub lookups: &'a CatalogLookups<'a>,
     pub datasets: Datasets<'a>,
 }
 
@@ -44,12 +44,12 @@ impl Existing<'_> {
 impl<'a> SparkCatalogs<'a> {
     pub fn in_metastore(&self, name: &TableName) -> Result<Option<Existing<'a>>> {
         let found = |record| Ok(Existing { dataset: self.datasets.catalog_table(record)?, record });
-        self.oracle.metastore_table(name)?.map(found).transpose()
+        self.lookups.metastore_table(name)?.map(found).transpose()
     }
 
     /// Loads a table through its catalog, which knows the schema of a Delta table as the metastore does not.
     pub fn load(&self, name: &TableName) -> Result<Option<Existing<'a>>> {
-        let Some(record) = self.oracle.catalog_table(name)? else { return Ok(None) };
+        let Some(record) = self.lookups.catalog_table(name)? else { return Ok(None) };
         // Delta has a table for any path, with no columns if nothing is there.
         if names_a_path(name)
             && record.get("schema").node()?.get("fields").items()?.next().is_none()
@@ -70,7 +70,7 @@ impl<'a> SparkCatalogs<'a> {
             // A session catalog other than Spark's or Delta's can keep tables of its own.
             None if name.namespace.len() == 1
                 && self
-                    .oracle
+                    .lookups
                     .catalog(SESSION_CATALOG)
                     .is_some_and(|it| it.spark_name().is_empty()) =>
             {
@@ -98,7 +98,7 @@ impl Catalogs for SparkCatalogs<'_> {
 
     fn path_of(&self, table: &TableName) -> Option<PathName> {
         let found = self.find(table).unwrap_or_else(|cause| {
-            self.oracle.cannot_read(table, cause);
+            self.lookups.cannot_read(table, cause);
             None
         });
         found?.dataset.locations.first()?.as_path().cloned()
@@ -106,7 +106,7 @@ impl Catalogs for SparkCatalogs<'_> {
 
     fn technologies(&self, catalog: &str) -> Vec<String> {
         let class = self
-            .oracle
+            .lookups
             .catalog(catalog)
             .map(|plugin| plugin.class().to_lowercase())
             .unwrap_or_default();
@@ -117,7 +117,7 @@ impl Catalogs for SparkCatalogs<'_> {
         let backing = match catalog {
             SESSION_CATALOG => Some(self.datasets.session.setting(METASTORE)),
             _ => self
-                .oracle
+                .lookups
                 .setting(format!("spark.sql.catalog.{catalog}.type"))
                 .map(str::to_lowercase),
         };
@@ -133,7 +133,7 @@ impl Catalogs for SparkCatalogs<'_> {
         let values = own
             .into_iter()
             .chain(metastore.map(str::to_owned))
-            .filter_map(|key| self.oracle.setting(key));
+            .filter_map(|key| self.lookups.setting(key));
         // A metastore can be given as several URIs, which a JDBC URL's commas are not.
         let each = values.flat_map(|value| {
             if value.starts_with("thrift:") { value.split(',').collect() } else { vec![value] }

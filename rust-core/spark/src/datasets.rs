@@ -3,7 +3,7 @@
 use invaract_model::ir::{ColumnId, Dataset, Source};
 use invaract_model::location::{Location, PathName, TableName};
 
-use super::commands::shape::transforms;
+use super::commands::write_builder::transforms;
 use super::formats;
 use super::session::{SESSION_CATALOG, Session};
 use super::wire::{Node, Options, Result, Unreadable};
@@ -226,8 +226,7 @@ impl Datasets<'_> {
             kafka_source(&v2.options)
         } else if let Some(format) = table.get_required_in(&FILE_TABLES, "formatName").as_text() {
             self.files(table.get("paths").texts()?, formats::of_provider(format), &v2.options)
-        } else if table.spark_name() == "DeltaTableV2" && table.try_get("properties").is_none()
-        {
+        } else if table.spark_name() == "DeltaTableV2" && table.try_get("properties").is_none() {
             // With a broken log it has no properties to give, but it still knows its folder.
             self.files([table.get("path").text()?], "delta".to_owned(), &v2.options)
         } else {

@@ -20,7 +20,10 @@ const SUBQUERIES: [&str; 5] = [
 
 /// The fields that hold a user's code, each with the classes that must have it.
 const USER_CODE: [(&str, &[&str]); 3] = [
-    ("function", &["ScalaUDF", "ApplyFunctionExpression", "SQLFunctionExpression", "SQLScalarFunction"]),
+    (
+        "function",
+        &["ScalaUDF", "ApplyFunctionExpression", "SQLFunctionExpression", "SQLScalarFunction"],
+    ),
     ("func", &["PythonUDF", "PythonUDAF", "PythonUDTF"]),
     ("funcWrapper", &["HiveSimpleUDF", "HiveGenericUDF", "HiveGenericUDTF", "HiveUDAFFunction"]),
 ];
@@ -59,13 +62,14 @@ impl<'a> Translator<'a> {
             strict: node.get_if_declared("nullIntolerant").is_true(),
             computation: self.computation(node, &children),
         };
-        if nulls == Nulls::Possible && self.is_total(node, &expr.args) {
+        if nulls == Nulls::Possible && self.is_never_null(node, &expr.args) {
             expr.nulls = Nulls::FromArguments;
         }
         let udf_name = node.get_required_in(&["ScalaUDF"], "udfName").as_text();
         let name = udf_name.or(node.get("prettyName").as_text()).unwrap_or(node.simple_name());
-        let own_name =
-            node.get_required_in(&["PythonUDF", "HiveSimpleUDF", "HiveGenericUDF"], "name").as_text();
+        let own_name = node
+            .get_required_in(&["PythonUDF", "HiveSimpleUDF", "HiveGenericUDF"], "name")
+            .as_text();
         self.plan.has_secrets |= !children.is_empty()
             && [name, node.simple_name()].into_iter().chain(own_name).any(is_cipher);
         expr.kind = match node.spark_name() {
@@ -143,7 +147,7 @@ impl<'a> Translator<'a> {
             {
                 Some(code) => ExprKind::UserFunction {
                     name: sql_function(code).or(own_name).unwrap_or(name).to_owned(),
-                    identity: code.row,
+                    identity: code.index,
                 },
                 None => ExprKind::Call(name.to_owned()),
             },
@@ -171,7 +175,7 @@ impl<'a> Translator<'a> {
         let Some(text) = value.as_text() else {
             return Ok(value
                 .flag()
-                .map_or(Literal::Withheld { identity: node.row }, Literal::Bool));
+                .map_or(Literal::Withheld { identity: node.index }, Literal::Bool));
         };
         Ok(match self.types.of(node.get("dataType"))? {
             text_type if text_type.is_text() => Literal::Text(text.to_owned()),

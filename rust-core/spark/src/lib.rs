@@ -4,6 +4,7 @@
 
 mod catalogs;
 mod checkpoints;
+mod command_ids;
 pub mod commands;
 mod computation;
 mod copies;
@@ -11,18 +12,17 @@ pub mod counts;
 mod datasets;
 mod expressions;
 mod formats;
-mod guide;
 mod holding;
 mod job;
 pub mod limits;
-mod marks;
+mod lookups;
+mod never_null;
 mod operators;
-mod questions;
+mod parent_command;
 mod row_checks;
-mod scope;
 mod session;
+mod spec;
 mod statement;
-mod totality;
 mod translator;
 mod types;
 mod wire;
@@ -33,40 +33,41 @@ use invaract_model::types::NameCase;
 use serde::Deserialize;
 
 use self::catalogs::SparkCatalogs;
+pub use self::command_ids::CommandIds;
 use self::datasets::Datasets;
-pub use self::guide::Guide;
 pub use self::holding::Holding;
 pub use self::job::{Job, JobSettings};
-pub use self::marks::Marks;
-pub use self::questions::Question;
-use self::questions::{Fact, Oracle};
-use self::row_checks::Means;
+pub use self::lookups::Lookup;
+use self::lookups::{CatalogLookups, LookupResult};
+pub use self::parent_command::ParentCommand;
+use self::parent_command::ParentToken;
+use self::row_checks::RowCheckSupport;
 pub use self::row_checks::{ClauseRows, Clauses};
-pub use self::scope::Scope;
-use self::scope::Token;
 use self::session::Session;
+pub use self::spec::SerializationSpec;
 pub use self::statement::Undo;
 use self::statement::{Stage, Statement};
-use self::wire::{Table, Unreadable};
+use self::wire::{SerializedPlan, Unreadable};
 
 #[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Check {
     pub gate: u64,
-    /// The row of the plan in its table.
+    /// The node of the plan's root.
     root: usize,
-    /// The tokens of the scopes that the plan was raised in.
-    scopes: Vec<String>,
+    /// The tokens of the running commands that the plan is nested in.
+    parent_commands: Vec<String>,
     #[serde(default)]
     stage: Stage,
     /// The run of the stream in whose batch the plan was raised, if the job is observed.
     pub stream: Option<String>,
-    /// The plan is over a limit in the guide, so there is no table.
+    /// The plan is over a limit in the spec, so it was not sent.
     #[serde(default)]
     oversized: bool,
     session: Session,
     #[serde(default)]
-    rows: Means,
-    facts: Vec<Fact>,
+    row_check_support: RowCheckSupport,
+    lookup_results: Vec<LookupResult>,
 }
 
 /// What one statement does.
@@ -74,10 +75,10 @@ pub struct Translation {
     pub plan: Plan,
     pub actions: Vec<Action>,
     pub case: NameCase,
-    pub scope: Option<Scope>,
+    pub parent_command: Option<ParentCommand>,
     pub undo: Vec<Undo>,
     pub holding: Holding,
-    pub marks: Marks,
+    pub command_ids: CommandIds,
     pub clauses: Clauses,
     /// Spark will show this plan again before it runs, so a pass is not yet on record.
     pub provisional: bool,
@@ -90,7 +91,7 @@ pub struct Translation {
 /// Spark's catalogs as far as the shim has described them. They note what else they are asked.
 pub struct Lookups<'a> {
     catalogs: SparkCatalogs<'a>,
-    table: &'a Table<'a>,
+    serialized: &'a SerializedPlan<'a>,
 }
 
 impl Lookups<'_> {
@@ -99,15 +100,15 @@ impl Lookups<'_> {
     }
 
     /// What the shim has to answer before anything that was concluded so far counts.
-    pub fn unanswered(&self) -> Option<Vec<Question>> {
-        let oracle = self.catalogs.oracle;
-        oracle.is_waiting().then(|| oracle.take_unanswered())
+    pub fn unanswered(&self) -> Option<Vec<Lookup>> {
+        let lookups = self.catalogs.lookups;
+        lookups.is_waiting().then(|| lookups.take_unanswered())
     }
 
     /// What the statement amounts to if a lookup has failed, or a field could not be read.
     pub fn failure(&self) -> Option<Vec<Action>> {
-        let failed_lookup = self.catalogs.oracle.failure().map(unverifiable);
-        failed_lookup.or_else(|| self.table.unreadable_field().map(unreadable))
+        let failed_lookup = self.catalogs.lookups.failure().map(unverifiable);
+        failed_lookup.or_else(|| self.serialized.unreadable_field().map(unreadable))
     }
 }
 
@@ -118,29 +119,39 @@ pub fn translate<T>(
     job: &dyn Job,
     then: impl FnOnce(Translation, &Lookups<'_>) -> T,
 ) -> Option<T> {
-    let tokens: Vec<Token> =
-        request.scopes.iter().filter_map(|token| serde_json::from_str(token).ok()).collect();
+    let tokens: Vec<ParentToken> = request
+        .parent_commands
+        .iter()
+        .filter_map(|token| serde_json::from_str(token).ok())
+        .collect();
     // EXPLAIN analyses its statement too, with all that analysis does.
-    if tokens.contains(&Token::Explaining) && request.stage == Stage::Analysed {
+    if tokens.contains(&ParentToken::Explaining) && request.stage == Stage::Analysed {
         return None;
     }
-    let table = match request.oversized {
+    let serialized = match request.oversized {
         true => Err(limits::oversized()),
-        false => Table::read(packed),
+        false => SerializedPlan::read(packed),
     };
-    let (table, fault) = match table {
-        Ok(table) => (table, None),
-        Err(fault) => (Table::default(), Some(fault)),
+    let (serialized, fault) = match serialized {
+        Ok(serialized) => (serialized, None),
+        Err(fault) => (SerializedPlan::default(), Some(fault)),
     };
-    let oracle = Oracle::new(&table, &request.facts);
+    let lookups = CatalogLookups::new(&serialized, &request.lookup_results);
     let catalogs = SparkCatalogs {
-        oracle: &oracle,
+        lookups: &lookups,
         datasets: Datasets { base: job.base(), session: &request.session },
     };
-    let mut statement = Statement::new(job, &table, catalogs, tokens, request.stage, &request.rows);
-    let root = fault.map_or_else(|| table.node(request.root), Err);
+    let mut statement = Statement::new(
+        job,
+        &serialized,
+        catalogs,
+        tokens,
+        request.stage,
+        &request.row_check_support,
+    );
+    let root = fault.map_or_else(|| serialized.node(request.root), Err);
     let read = root.and_then(|root| statement.read(root));
-    let lookups = Lookups { catalogs, table: &table };
+    let lookups = Lookups { catalogs, serialized: &serialized };
     let (plan, actions) = match lookups.failure().or(read.err().map(unreadable)) {
         // What was read of it bears on nothing, and would go into the report however large it is.
         Some(instead) => (Plan::default(), instead),
@@ -150,10 +161,10 @@ pub fn translate<T>(
         plan,
         actions,
         case: statement.case,
-        scope: statement.scope,
+        parent_command: statement.parent_command,
         undo: statement.undo,
         holding: statement.holding,
-        marks: statement.marks,
+        command_ids: statement.command_ids,
         clauses: statement.clauses,
         provisional: statement.provisional,
         is_too_late: statement.is_too_late,

@@ -203,7 +203,7 @@ impl<'a> Translator<'a> {
                 let is_local = matches!(kind, OpKind::Read(Source::Local));
                 let rdd = node.get_if_declared("rdd").as_node().filter(|_| !is_local);
                 if rdd.is_some_and(|rdd| !rdd.get_if_declared("isCheckpointed").is_true()) {
-                    self.pending_rdds.push(node.row);
+                    self.pending_rdds.push(node.index);
                 }
                 kind
             }
@@ -213,7 +213,7 @@ impl<'a> Translator<'a> {
 
     fn source(&mut self, leaf: Node<'a>, output: &[AttrId]) -> Result<Source> {
         let key = (leaf.spark_name() == "LogicalRelation")
-            .then(|| [leaf.get("relation").row(), leaf.get("catalogTable").row()]);
+            .then(|| [leaf.get("relation").index(), leaf.get("catalogTable").index()]);
         if let Some(known) = key.and_then(|key| self.relations.get(&key)) {
             return Ok(known.clone());
         }

@@ -8,7 +8,7 @@ use invaract_model::ir::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::marks::mark_of;
+use super::command_ids::command_id_of;
 use super::statement::Statement;
 use super::wire::{Field, Node};
 
@@ -23,13 +23,13 @@ const ORDER_BOUND: [&str; 5] = ["first", "first_value", "last", "last_value", "a
 /// What the shim says of its session.
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Means {
+pub struct RowCheckSupport {
     /// Whether it has the rule that adds a check to a plan.
     can_place: bool,
     committer: Option<String>,
 }
 
-/// The rows that one clause of an UPDATE or a MERGE stores. Numbers are rows of the shim's table.
+/// The rows that one clause of an UPDATE or a MERGE stores. Numbers are nodes of the serialised plan.
 #[derive(Debug, Clone, Serialize)]
 pub struct ClauseRows {
     pub from: usize,
@@ -62,11 +62,11 @@ impl<'a> Statement<'a> {
             let in_reach = match write.operation {
                 Operation::Change(_) => self.clauses.contains_key(&write.query),
                 _ if write.target.is_view() => false,
-                _ => write.api != Api::Stream && mark_of(command).is_some(),
+                _ => write.api != Api::Stream && command_id_of(command).is_some(),
             };
             // The first insert of several has committed by the time that the second fails.
-            let left = match is_alone && self.means.can_place {
-                true => after_failure(command, write, self.means),
+            let left = match is_alone && self.row_check_support.can_place {
+                true => after_failure(command, write, self.row_check_support),
                 false => Left::Damage,
             };
             let varies = || unrepeatable(&self.translator.plan, command, write);
@@ -80,7 +80,7 @@ impl<'a> Statement<'a> {
                 }
             };
             if matches!(left, Left::Folder) && write.row_checks == RowCheckMode::SamePass {
-                let by_name = || self.catalogs.oracle.default_path(write.target.table.as_ref()?);
+                let by_name = || self.catalogs.lookups.default_path(write.target.table.as_ref()?);
                 self.holding.new_folder = named_folder(command).or_else(by_name).map(str::to_owned);
             }
         }
@@ -114,7 +114,7 @@ enum Left {
     Damage,
 }
 
-fn after_failure(command: Node<'_>, write: &Write, means: &Means) -> Left {
+fn after_failure(command: Node<'_>, write: &Write, support: &RowCheckSupport) -> Left {
     let class = command.spark_name();
     let is_any = |formats: &[&str]| formats.iter().any(|it| write.target.has_format(it));
     let creates = class.ends_with("AsSelectCommand") || class == "SaveAsV1TableCommand";
@@ -127,7 +127,7 @@ fn after_failure(command: Node<'_>, write: &Write, means: &Means) -> Left {
         let options = of_table.into_iter().filter_map(|path| field_at(command, path)).chain([own]);
         let mut versions = options
             .filter_map(|it| it.options().ok()?.get(COMMITTER))
-            .chain(means.committer.as_deref());
+            .chain(support.committer.as_deref());
         versions.all(|version| version.trim() == "1")
     };
     match write.operation {

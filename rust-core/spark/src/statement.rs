@@ -8,17 +8,17 @@ use invaract_model::types::NameCase;
 use serde::{Deserialize, Serialize};
 
 use super::catalogs::SparkCatalogs;
+use super::command_ids::{CommandIds, command_id_of};
 use super::commands::{
-    Treatment, {self},
+    Handling, {self},
 };
 use super::datasets::Datasets;
 use super::holding::Holding;
 use super::job::Job;
-use super::marks::{Marks, mark_of};
-use super::row_checks::{Clauses, Means};
-use super::scope::{Scope, Token};
+use super::parent_command::{ParentCommand, ParentToken};
+use super::row_checks::{Clauses, RowCheckSupport};
 use super::translator::Translator;
-use super::wire::{Kind, Node, Result, Table, Unreadable};
+use super::wire::{Kind, Node, Result, SerializedPlan, Unreadable};
 
 /// Something that Spark did before the gate saw the plan, for the shim to take back on a refusal.
 #[derive(Debug, Serialize)]
@@ -46,7 +46,7 @@ pub enum Stage {
     /// Not yet analysed, as analysis would already take effect.
     Parsed,
     /// The same, but the shim shows a copy that it analysed against the columns that the table will have.
-    Rehearsed,
+    Previewed,
     #[default]
     Analysed,
     /// It is the query of a checkpoint that the job has just made.
@@ -59,49 +59,49 @@ pub struct Statement<'a> {
     pub catalogs: SparkCatalogs<'a>,
     pub datasets: Datasets<'a>,
     pub case: NameCase,
-    pub tokens: Vec<Token>,
+    pub tokens: Vec<ParentToken>,
     pub stage: Stage,
     pub actions: Vec<Action>,
-    pub scope: Option<Scope>,
+    pub parent_command: Option<ParentCommand>,
     pub undo: Vec<Undo>,
     pub holding: Holding,
     /// Spark will show this plan again before it runs, so a pass is not yet on record.
     pub provisional: bool,
     /// Spark has already deleted what it replaces, so a refusal would only lose more.
     pub is_too_late: bool,
-    pub marks: Marks,
-    pub means: &'a Means,
+    pub command_ids: CommandIds,
+    pub row_check_support: &'a RowCheckSupport,
     pub clauses: Clauses,
-    /// The mark of the running command whose verdict the command that is being read shares.
+    /// The id of the running command whose verdict the command that is being read shares.
     covered_by: Cell<Option<String>>,
 }
 
 impl<'a> Statement<'a> {
     pub fn new(
         job: &'a dyn Job,
-        table: &'a Table<'a>,
+        serialized: &'a SerializedPlan<'a>,
         catalogs: SparkCatalogs<'a>,
-        tokens: Vec<Token>,
+        tokens: Vec<ParentToken>,
         stage: Stage,
-        means: &'a Means,
+        row_check_support: &'a RowCheckSupport,
     ) -> Self {
         let datasets = catalogs.datasets;
         Self {
             job,
-            translator: Translator::new(table, datasets),
+            translator: Translator::new(serialized, datasets),
             catalogs,
             datasets,
             case: datasets.session.case(),
             tokens,
             stage,
             actions: Vec::new(),
-            scope: None,
+            parent_command: None,
             undo: Vec::new(),
             holding: Holding::default(),
-            provisional: stage == Stage::Rehearsed,
+            provisional: stage == Stage::Previewed,
             is_too_late: false,
-            marks: Marks::default(),
-            means,
+            command_ids: CommandIds::default(),
+            row_check_support,
             clauses: Clauses::new(),
             covered_by: Cell::default(),
         }
@@ -113,32 +113,34 @@ impl<'a> Statement<'a> {
             return self.add_checkpoint(root);
         }
         if self.stage == Stage::Parsed && commands::evolution::is_evolving_insert(root) {
-            commands::evolution::refuse_unrehearsed(self);
+            commands::evolution::refuse_without_preview(self);
             return Ok(());
         }
         let (mut pending, mut seen, mut commands) = (vec![root], HashSet::new(), 0);
         while let Some(node) = pending.pop() {
-            if !seen.insert(node.row) {
+            if !seen.insert(node.index) {
                 continue;
             }
-            match commands::find(node.class()).map(|entry| (entry.treatment, entry.note)) {
-                Some((Treatment::Judged(reader), _)) => {
+            match commands::find(node.class()).map(|entry| (entry.handling, entry.note)) {
+                Some((Handling::Checked(reader), _)) => {
                     let before = self.actions.len();
                     reader.0(self, node)?;
                     self.find_own_source(node, before)?;
                     self.hold_deletion(before);
-                    self.choose_row_checks(node, before, node.row == root.row);
+                    self.choose_row_checks(node, before, node.index == root.index);
                     let writes = self.actions.iter().filter_map(Action::as_write).count();
-                    // A command that is not yet analysed has no mark to read, and no write either.
-                    self.marks.writes.resize_with(writes, || mark_of(node));
+                    // A command that is not yet analysed has no id to read, and no write either.
+                    self.command_ids.writes.resize_with(writes, || command_id_of(node));
                     let parent = self.covered_by.take();
-                    self.marks.raised.extend(parent.and_then(|it| Some((it, mark_of(node)?))));
+                    self.command_ids
+                        .nested
+                        .extend(parent.and_then(|it| Some((it, command_id_of(node)?))));
                 }
-                Some((Treatment::Safe(_), _)) if node.spark_name() == "ExplainCommand" => {
-                    self.scope = Some(Scope::of_explain())
+                Some((Handling::Safe(_), _)) if node.spark_name() == "ExplainCommand" => {
+                    self.parent_command = Some(ParentCommand::of_explain())
                 }
-                Some((Treatment::Safe(_), _)) => {}
-                Some((Treatment::Refused, reason)) => self.refuse_class(node, reason),
+                Some((Handling::Safe(_), _)) => {}
+                Some((Handling::Refused, reason)) => self.refuse_class(node, reason),
                 None if node.kind() == Kind::Command => self.refuse_class(
                     node,
                     "it is neither a write that Invaract knows nor on its list of safe commands",
@@ -160,13 +162,13 @@ impl<'a> Statement<'a> {
     }
 
     /// Whether there is nothing more to do about a write to `target`: a running command has had the
-    /// verdict for it, or a question has to be answered first.
+    /// verdict for it, or a lookup has to be answered first.
     pub fn is_settled(&self, target: &Dataset) -> bool {
         let covering = self.tokens.iter().rfind(|token| token.covers(target));
-        if let Some(Token::Passed { mark, .. }) = covering {
-            self.covered_by.set(mark.clone());
+        if let Some(ParentToken::Passed { command_id, .. }) = covering {
+            self.covered_by.set(command_id.clone());
         }
-        self.catalogs.oracle.is_waiting() || covering.is_some()
+        self.catalogs.lookups.is_waiting() || covering.is_some()
     }
 
     pub fn add_write(&mut self, mut write: Write) {
@@ -176,8 +178,11 @@ impl<'a> Statement<'a> {
 
     /// Lets the plans that `command` raises for the same target share its verdict.
     pub fn covers_inner_plans(&mut self, command: Node<'a>, target: &Dataset) {
-        self.scope =
-            Some(Scope::of_write(command, target, vec![format!("{}.run", command.simple_name())]));
+        self.parent_command = Some(ParentCommand::of_write(
+            command,
+            target,
+            vec![format!("{}.run", command.simple_name())],
+        ));
     }
 
     /// Refuses an object whose class the platform can vouch for.

@@ -1,4 +1,4 @@
-//! Turns the rows of a plan's table into the IR, inputs first and without recursion.
+//! Turns the nodes of a serialised plan into the IR, inputs first and without recursion.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -14,12 +14,12 @@ use super::datasets::Datasets;
 use super::expressions::subquery_of;
 use super::limits;
 use super::types::Types;
-use super::wire::{Field, Kind, Node, Result, Table, Unreadable};
+use super::wire::{Field, Kind, Node, Result, SerializedPlan, Unreadable};
 
 #[derive(Clone, Copy)]
 enum State {
     Unseen,
-    /// Waiting for the rows that it refers to, since the plan had this many operators.
+    /// Waiting for the nodes that it refers to, since the plan had this many operators.
     Open(usize),
     Op(OpId),
     Expr(ExprId),
@@ -29,13 +29,13 @@ pub struct Translator<'a> {
     pub plan: Plan,
     pub types: Types,
     pub datasets: Datasets<'a>,
-    table: &'a Table<'a>,
-    /// These two are by row.
+    serialized: &'a SerializedPlan<'a>,
+    /// These two are by node.
     states: Vec<State>,
     attributes: Vec<Option<AttrId>>,
-    /// What each `LogicalRelation` reads, by the rows of its relation and its table.
+    /// What each `LogicalRelation` reads, by the nodes of its relation and its table.
     pub(super) relations: FxHashMap<[Option<usize>; 2], Source>,
-    /// The rows of the leaves whose RDDs may have yet to read their sources.
+    /// The nodes of the leaves whose RDDs may have yet to read their sources.
     pub(super) pending_rdds: Vec<usize>,
     copies: Copies<'a>,
     /// The columns of all operators so far.
@@ -45,17 +45,17 @@ pub struct Translator<'a> {
 }
 
 impl<'a> Translator<'a> {
-    pub fn new(table: &'a Table<'a>, datasets: Datasets<'a>) -> Self {
+    pub fn new(serialized: &'a SerializedPlan<'a>, datasets: Datasets<'a>) -> Self {
         Self {
-            plan: Plan::with_room(table.row_count()),
-            types: Types::with_room(table.row_count()),
+            plan: Plan::with_room(serialized.node_count()),
+            types: Types::with_room(serialized.node_count()),
             datasets,
-            table,
-            states: vec![State::Unseen; table.row_count()],
-            attributes: vec![None; table.row_count()],
+            serialized,
+            states: vec![State::Unseen; serialized.node_count()],
+            attributes: vec![None; serialized.node_count()],
             relations: FxHashMap::with_capacity_and_hasher(14, Default::default()),
             pending_rdds: Vec::new(),
-            copies: Copies::new(table),
+            copies: Copies::new(serialized),
             columns: 0,
             definitions: None,
         }
@@ -108,7 +108,7 @@ impl<'a> Translator<'a> {
 
     fn counted_operator(&mut self, node: Node<'a>) -> Result<OpId> {
         let op = self.build_operator(node)?;
-        if let Some(State::Open(before)) = self.states.get(node.row) {
+        if let Some(State::Open(before)) = self.states.get(node.index) {
             self.copies.note(node, op, self.plan.operator_count() - before);
         }
         self.count_columns(op)
@@ -116,15 +116,15 @@ impl<'a> Translator<'a> {
 
     fn count_columns(&mut self, op: OpId) -> Result<OpId> {
         self.columns += self.plan[op].output.len();
-        if self.columns > limits::MOST_COLUMNS { Err(limits::too_many_columns()) } else { Ok(op) }
+        if self.columns > limits::MAX_COLUMNS { Err(limits::too_many_columns()) } else { Ok(op) }
     }
 
     fn is_unseen(&self, node: Node<'a>) -> bool {
-        matches!(self.states.get(node.row), Some(State::Unseen))
+        matches!(self.states.get(node.index), Some(State::Unseen))
     }
 
     fn set(&mut self, node: Node<'a>, state: State) {
-        self.states.get_mut(node.row).into_iter().for_each(|own| *own = state);
+        self.states.get_mut(node.index).into_iter().for_each(|own| *own = state);
     }
 
     /// Adds the operators and expressions that have to be translated before `node`.
@@ -154,7 +154,7 @@ impl<'a> Translator<'a> {
             _ => return None,
         };
         let definitions = self.definitions.get_or_insert_with(|| {
-            let all = self.table.nodes().filter(|node| {
+            let all = self.serialized.nodes().filter(|node| {
                 matches!(node.spark_name(), "CTERelationDef" | "CommonExpressionDef")
             });
             all.filter_map(|node| Some(((node.spark_name(), id(node, "id")?), node))).collect()
@@ -163,7 +163,7 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn op_of(&self, node: Node<'a>) -> Result<OpId> {
-        match self.states.get(node.row) {
+        match self.states.get(node.index) {
             Some(State::Op(op)) => Ok(*op),
             _ => {
                 Err(Unreadable(format!("{} is not an operator, or is its own input", node.class())))
@@ -172,7 +172,7 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn expr_of(&self, node: Node<'a>) -> Result<ExprId> {
-        match self.states.get(node.row) {
+        match self.states.get(node.index) {
             Some(State::Expr(expr)) => Ok(*expr),
             _ => Err(Unreadable(format!(
                 "{} is not an expression, or is its own argument",
@@ -195,13 +195,13 @@ impl<'a> Translator<'a> {
 
     /// The column that an attribute refers to, or that an alias makes.
     pub fn attribute(&mut self, node: Node<'a>) -> Result<AttrId> {
-        if let Some(Some(known)) = self.attributes.get(node.row) {
+        if let Some(Some(known)) = self.attributes.get(node.index) {
             return Ok(*known);
         }
         let (column, hidden) = self.types.attribute(node)?;
         let id = ColumnId(node.get("exprId").identity()?);
         let id = self.plan.add_attribute(Attribute { id, column, hidden });
-        self.attributes.get_mut(node.row).into_iter().for_each(|own| *own = Some(id));
+        self.attributes.get_mut(node.index).into_iter().for_each(|own| *own = Some(id));
         Ok(id)
     }
 
@@ -209,7 +209,7 @@ impl<'a> Translator<'a> {
     pub(super) fn attributes_in(&mut self, list: Field<'a>) -> Result<Rc<[AttrId]>> {
         let mut all = SmallVec::<[AttrId; 64]>::new();
         for item in list.items()? {
-            let known = item.row().and_then(|row| *self.attributes.get(row)?);
+            let known = item.index().and_then(|index| *self.attributes.get(index)?);
             all.push(known.map_or_else(|| self.attribute(item.node()?), Ok)?);
         }
         Ok(all.as_slice().into())
@@ -220,7 +220,7 @@ impl<'a> Translator<'a> {
         let items = list.items()?;
         let mut all = Vec::with_capacity(items.len());
         for item in items {
-            all.push(match item.row().and_then(|row| self.states.get(row)) {
+            all.push(match item.index().and_then(|index| self.states.get(index)) {
                 Some(State::Expr(expr)) => *expr,
                 _ => self.expr_of(item.node()?)?,
             });

@@ -15,7 +15,7 @@ pub const DECLARED_TYPE: &str = "__char_varchar_type_string";
 /// Spark's mark on a column such as `_metadata` or `_file`.
 pub const HIDDEN_COLUMN: &str = "__metadata_col";
 
-/// Types share their parts, so a small table can stand for one that no walk would get through.
+/// Types share their parts, so a small description can stand for one that no walk would get through.
 #[derive(Clone, Copy, Default)]
 struct Size {
     height: usize,
@@ -31,11 +31,11 @@ impl Size {
 
 #[derive(Default)]
 pub struct Types {
-    /// By row.
+    /// By node.
     known: FxHashMap<usize, (DataType, Size)>,
-    /// By the rows of a type and of the metadata beside it, with whether that hides its column.
+    /// By the nodes of a type and of the metadata beside it, with whether that hides its column.
     marked: FxHashMap<(usize, Option<usize>), (DataType, bool)>,
-    /// The rows of the types around the one that is being read.
+    /// The nodes of the types around the one that is being read.
     around: Vec<usize>,
     /// Whether any so far has a collation.
     pub collated: bool,
@@ -61,9 +61,10 @@ impl Types {
     /// The same, and whether the column is hidden.
     pub fn attribute(&mut self, node: Node<'_>) -> Result<(Column, bool)> {
         let (data_type, metadata) = (node.get("dataType"), node.get("metadata"));
-        let key =
-            data_type.row().filter(|_| metadata.row().is_some() || metadata.present().is_none());
-        let key = key.map(|data_type| (data_type, metadata.row()));
+        let key = data_type
+            .index()
+            .filter(|_| metadata.index().is_some() || metadata.present().is_none());
+        let key = key.map(|data_type| (data_type, metadata.index()));
         if let Some((data_type, hidden)) = key.and_then(|key| self.marked.get(&key)) {
             return Ok((column_of(node, data_type.clone())?, *hidden));
         }
@@ -86,7 +87,7 @@ impl Types {
     }
 
     fn nested(&mut self, node: Node<'_>, depth: usize) -> Result<(DataType, Size)> {
-        let known = self.known.get(&node.row);
+        let known = self.known.get(&node.index);
         if depth + known.map_or(0, |(_, size)| size.height) > MAX_TYPE_DEPTH {
             return Ok((DataType::Unknown("a type nested too deep".to_owned()), Size::default()));
         }
@@ -94,10 +95,10 @@ impl Types {
             return Ok(known.clone());
         }
         self.around.truncate(depth);
-        if self.around.contains(&node.row) {
+        if self.around.contains(&node.index) {
             return Err(Unreadable(format!("{} is a part of itself", node.class())));
         }
-        self.around.push(node.row);
+        self.around.push(node.index);
         let mut size = Size::default();
         let mut inner = |types: &mut Self, field| -> Result<Arc<DataType>> {
             let (inner, below) = types.nested(node.get(field).node()?, depth + 1)?;
@@ -116,17 +117,19 @@ impl Types {
                 DataType::Struct(fields.collect::<Result<_>>()?)
             }
             // A user-defined type is stored as this.
-            _ if node.get_if_declared("sqlType").present().is_some() => (*inner(self, "sqlType")?).clone(),
+            _ if node.get_if_declared("sqlType").present().is_some() => {
+                (*inner(self, "sqlType")?).clone()
+            }
             _ => {
                 let name = node.get("typeName").text()?;
                 self.collated |= before_collation(name).is_some();
                 simple(name)
             }
         };
-        if size.parts > limits::MOST_TYPE_PARTS {
+        if size.parts > limits::MAX_TYPE_PARTS {
             return Err(limits::type_too_large());
         }
-        self.known.insert(node.row, (data_type.clone(), size));
+        self.known.insert(node.index, (data_type.clone(), size));
         Ok((data_type, size))
     }
 }

@@ -1,14 +1,14 @@
-//! The flat table in which the shim describes Spark's objects.
+//! The flat list of nodes in which the shim describes Spark's objects.
 //!
-//! A row is the index of its class, then the values of that class's fields. Numbers go as text.
-//! Nothing here trusts the table: a bad index is an error.
+//! A node is the index of its class, then the values of that class's fields. Numbers go as text.
+//! Nothing here trusts the plan: a bad index is an error.
 //!
 //! The names of fields are Spark's own, so a new Spark or a vendor's build can change them. A read of a
-//! field that is missing, or whose getter threw, is noted as the table's [`Table::unreadable_field`]. That
+//! field that is missing, or whose getter threw, is noted as the plan's [`SerializedPlan::unreadable_field`]. That
 //! refuses the statement, whatever the reader goes on to do with the value.
 
 mod class;
-mod likeness;
+mod equivalence;
 mod packed;
 
 use std::cell::OnceCell;
@@ -17,8 +17,8 @@ use smallvec::SmallVec;
 
 use self::class::Class;
 pub use self::class::Kind;
-pub use self::likeness::Likeness;
-use self::packed::{Cell, Packed, Tag, Word};
+pub use self::equivalence::SubplanEquivalence;
+use self::packed::{Packed, Tag, Value, Word};
 
 /// Why a plan cannot be understood. It always ends in a refusal.
 #[derive(Debug, thiserror::Error)]
@@ -30,39 +30,46 @@ pub type Children<'a> = SmallVec<[Node<'a>; 3]>;
 pub type Result<T> = std::result::Result<T, Unreadable>;
 
 #[derive(Debug, Default)]
-pub struct Table<'a> {
+pub struct SerializedPlan<'a> {
     packed: Packed<'a>,
     classes: Vec<Class<'a>>,
     field_names: Vec<&'a str>,
-    rows: &'a [Word],
+    nodes: &'a [Word],
     replies: &'a [Word],
     unreadable_field: OnceCell<String>,
 }
 
-impl<'a> Table<'a> {
+impl<'a> SerializedPlan<'a> {
     pub fn read(bytes: &'a [u8]) -> Result<Self> {
         let read = || {
-            let (packed, [headers, rows, replies]) = Packed::read(bytes)?;
+            let (packed, [headers, nodes, replies]) = Packed::read(bytes)?;
             let mut classes = Vec::with_capacity(headers.len());
             let mut field_names = Vec::with_capacity(headers.len() * 6);
             for header in headers {
-                classes.push(Class::read(packed.text(Cell::of(header))?, &mut field_names)?);
+                classes.push(Class::read(packed.text(Value::of(header))?, &mut field_names)?);
             }
-            Some(Self { packed, classes, field_names, rows, replies, unreadable_field: OnceCell::new() })
+            Some(Self {
+                packed,
+                classes,
+                field_names,
+                nodes,
+                replies,
+                unreadable_field: OnceCell::new(),
+            })
         };
-        read().ok_or_else(|| Unreadable("the plan's table is malformed".to_owned()))
+        read().ok_or_else(|| Unreadable("the serialised plan is malformed".to_owned()))
     }
 
-    pub fn node(&'a self, row: usize) -> Result<Node<'a>> {
-        self.find(row)
-            .ok_or_else(|| Unreadable(format!("row {row} of the plan's table is malformed")))
+    pub fn node(&'a self, index: usize) -> Result<Node<'a>> {
+        self.find(index)
+            .ok_or_else(|| Unreadable(format!("node {index} of the serialised plan is malformed")))
     }
 
-    fn find(&'a self, row: usize) -> Option<Node<'a>> {
-        let cells = self.packed.items(Cell::of(self.rows.get(row)?), Tag::List)?;
-        let (class, values) = cells.split_first()?;
-        let class = self.classes.get(Cell::of(class).number(Tag::Row)?)?;
-        Some(Node { table: self, row, class, values })
+    fn find(&'a self, index: usize) -> Option<Node<'a>> {
+        let values = self.packed.items(Value::of(self.nodes.get(index)?), Tag::List)?;
+        let (class, values) = values.split_first()?;
+        let class = self.classes.get(Value::of(class).number(Tag::Node)?)?;
+        Some(Node { plan: self, index, class, values })
     }
 
     /// The first field that was read and that the shim could not describe.
@@ -70,26 +77,26 @@ impl<'a> Table<'a> {
         self.unreadable_field.get().cloned().map(Unreadable)
     }
 
-    pub fn row_count(&self) -> usize {
-        self.rows.len()
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
     }
 
     pub fn nodes(&'a self) -> impl Iterator<Item = Node<'a>> {
-        (0..self.row_count()).filter_map(|row| self.find(row))
+        (0..self.node_count()).filter_map(|index| self.find(index))
     }
 
-    /// The reply to the question at this position, unless it is null.
+    /// The reply to the lookup at this position, unless it is null.
     pub fn reply(&'a self, position: usize) -> Option<Field<'a>> {
-        let cell = Cell::of(self.replies.get(position)?);
-        Field { table: self, owner: &"the request", name: "reply", cell }.present()
+        let value = Value::of(self.replies.get(position)?);
+        Field { plan: self, owner: &"the request", name: "reply", value }.present()
     }
 }
 
 /// One object.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
-    table: &'a Table<'a>,
-    pub row: usize,
+    plan: &'a SerializedPlan<'a>,
+    pub index: usize,
     class: &'a Class<'a>,
     values: &'a [Word],
 }
@@ -117,7 +124,7 @@ impl<'a> Node<'a> {
     pub fn fields_except(self, skipped: &'a str) -> impl Iterator<Item = Field<'a>> {
         let named = self.field_names().iter().zip(self.values);
         let wanted = named.filter(move |(name, _)| **name != skipped);
-        wanted.map(move |(name, word)| self.checked(self.field(name, Cell::of(word))))
+        wanted.map(move |(name, word)| self.checked(self.field(name, Value::of(word))))
     }
 
     /// Reads a field that its class has in every supported version.
@@ -143,7 +150,7 @@ impl<'a> Node<'a> {
     /// field is null too, so null has to lead to the stricter verdict, or to a field that is required.
     pub fn get_if_declared(self, name: &'a str) -> Field<'a> {
         let field = self.declared(name);
-        field.map_or_else(|| self.field(name, Cell::default()), |field| self.checked(field))
+        field.map_or_else(|| self.field(name, Value::default()), |field| self.checked(field))
     }
 
     /// Reads a field whose getter is known to throw in good jobs. `None` means that it cannot be told.
@@ -157,30 +164,30 @@ impl<'a> Node<'a> {
     }
 
     fn field_names(self) -> &'a [&'a str] {
-        self.table.field_names.get(self.class.fields.clone()).unwrap_or_default()
+        self.plan.field_names.get(self.class.fields.clone()).unwrap_or_default()
     }
 
     fn declared(self, name: &'a str) -> Option<Field<'a>> {
         let position = self.field_names().iter().position(|own| *own == name)?;
-        Some(self.field(name, Cell::of(self.values.get(position)?)))
+        Some(self.field(name, Value::of(self.values.get(position)?)))
     }
 
-    fn field(self, name: &'a str, cell: Cell) -> Field<'a> {
-        Field { table: self.table, owner: &self.class.name, name, cell }
+    fn field(self, name: &'a str, value: Value) -> Field<'a> {
+        Field { plan: self.plan, owner: &self.class.name, name, value }
     }
 
     fn checked(self, field: Field<'a>) -> Field<'a> {
         if field.has_failed() {
             let cause = || format!("reading `{}` of {} failed", field.name, self.class());
-            self.table.unreadable_field.get_or_init(cause);
+            self.plan.unreadable_field.get_or_init(cause);
         }
         field
     }
 
     fn missing(self, names: &[&'a str]) -> Field<'a> {
         let cause = || format!("{} has no field `{}`", self.class(), names.join("` or `"));
-        self.table.unreadable_field.get_or_init(cause);
-        self.field(names.first().copied().unwrap_or_default(), Cell::default())
+        self.plan.unreadable_field.get_or_init(cause);
+        self.field(names.first().copied().unwrap_or_default(), Value::default())
     }
 
     pub fn children(self) -> Result<Children<'a>> {
@@ -195,15 +202,15 @@ impl<'a> Node<'a> {
 /// One value of an object.
 #[derive(Clone, Copy)]
 pub struct Field<'a> {
-    table: &'a Table<'a>,
+    plan: &'a SerializedPlan<'a>,
     owner: &'a &'a str,
     pub name: &'a str,
-    cell: Cell,
+    value: Value,
 }
 
 impl<'a> Field<'a> {
     pub fn present(self) -> Option<Self> {
-        self.cell.number(Tag::Null).is_none().then_some(self)
+        self.value.number(Tag::Null).is_none().then_some(self)
     }
 
     pub fn node(self) -> Result<Node<'a>> {
@@ -212,12 +219,12 @@ impl<'a> Field<'a> {
 
     /// For a field that may well be something else, as an error costs its message.
     pub fn as_node(self) -> Option<Node<'a>> {
-        self.table.find(self.row()?)
+        self.plan.find(self.index()?)
     }
 
-    /// The row of the object that it holds, which may be malformed.
-    pub fn row(self) -> Option<usize> {
-        self.cell.number(Tag::Row)
+    /// The index of the object that it holds, which may be malformed.
+    pub fn index(self) -> Option<usize> {
+        self.value.number(Tag::Node)
     }
 
     pub fn optional_node(self) -> Result<Option<Node<'a>>> {
@@ -229,7 +236,7 @@ impl<'a> Field<'a> {
     }
 
     pub fn as_text(self) -> Option<&'a str> {
-        self.table.packed.text(self.cell)
+        self.plan.packed.text(self.value)
     }
 
     pub fn optional_text(self) -> Result<Option<&'a str>> {
@@ -237,14 +244,14 @@ impl<'a> Field<'a> {
     }
 
     pub fn flag(self) -> Result<bool> {
-        self.cell
+        self.value
             .number(Tag::Flag)
             .map(|_| self.is_true())
             .ok_or_else(|| self.is_not("true or false"))
     }
 
     pub fn is_true(self) -> bool {
-        self.cell.number(Tag::Flag) == Some(1)
+        self.value.number(Tag::Flag) == Some(1)
     }
 
     pub fn number<T: std::str::FromStr>(self) -> Result<T> {
@@ -252,11 +259,11 @@ impl<'a> Field<'a> {
     }
 
     pub fn identity(self) -> Result<u64> {
-        self.cell.number(Tag::Identity).map_or_else(|| self.number(), |small| Ok(small as u64))
+        self.value.number(Tag::Identity).map_or_else(|| self.number(), |small| Ok(small as u64))
     }
 
     pub fn items(self) -> Result<impl ExactSizeIterator<Item = Self> + use<'a>> {
-        let items = self.table.packed.items(self.cell, Tag::List);
+        let items = self.plan.packed.items(self.value, Tag::List);
         Ok(items.ok_or_else(|| self.is_not("a list"))?.iter().map(move |word| self.inner(word)))
     }
 
@@ -275,18 +282,18 @@ impl<'a> Field<'a> {
 
     /// Visits the objects in this value, however its lists nest.
     pub fn for_each_node(self, mut visit: impl FnMut(Node<'a>)) {
-        let Some(items) = self.table.packed.items(self.cell, Tag::List) else {
+        let Some(items) = self.plan.packed.items(self.value, Tag::List) else {
             return self.as_node().into_iter().for_each(visit);
         };
         let (mut items, mut around) = (items.iter(), Vec::new());
-        // A list that held itself would have no end. Sound ones take two steps for a cell at most.
-        for _ in 0..2 * self.table.packed.cells.len() {
+        // A list that held itself would have no end. Sound ones take two steps for a value at most.
+        for _ in 0..2 * self.plan.packed.values.len() {
             let Some(item) = items.next().map(|word| self.inner(word)) else {
                 let Some(rest) = around.pop() else { return };
                 items = rest;
                 continue;
             };
-            match self.table.packed.items(item.cell, Tag::List) {
+            match self.plan.packed.items(item.value, Tag::List) {
                 Some(inner) => around.push(std::mem::replace(&mut items, inner.iter())),
                 None => item.as_node().into_iter().for_each(&mut visit),
             }
@@ -299,7 +306,7 @@ impl<'a> Field<'a> {
             None => return Ok(Options::default()),
             Some(field) => field.as_node().map_or(field, |metadata| metadata.get("entries")),
         };
-        let entries = self.table.packed.items(map.cell, Tag::Map);
+        let entries = self.plan.packed.items(map.value, Tag::Map);
         let entries = entries.ok_or_else(|| self.is_not("a map"))?.as_chunks().0.iter();
         let entry =
             |[key, value]: &[Word; 2]| Ok((self.inner(key).text()?, self.inner(value).as_text()));
@@ -311,7 +318,7 @@ impl<'a> Field<'a> {
     }
 
     fn inner(self, word: &Word) -> Self {
-        Self { cell: Cell::of(word), ..self }
+        Self { value: Value::of(word), ..self }
     }
 
     fn is_not(self, expected: &str) -> Unreadable {

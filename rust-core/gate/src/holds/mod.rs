@@ -56,7 +56,7 @@ struct Hold {
     method: Method,
     share: Share,
     since_ms: u64,
-    /// The marks of the writes to the output that have passed since, and are not known to have ended.
+    /// The ids of the writes to the output that have passed since, and are not known to have ended.
     writing: Vec<String>,
     is_written: bool,
     /// The job has made a table of the same name.
@@ -93,7 +93,7 @@ pub enum Intent {
     },
     Create,
     Write {
-        mark: String,
+        command_id: String,
         /// It makes or overwrites the whole table, and no check is left that could stop it.
         replaces: bool,
         /// It was judged as an append to a table that the job had emptied.
@@ -143,9 +143,11 @@ impl Holds {
         self.last_refusal_ms = Some(now_ms);
     }
 
-    pub fn write_ended(&mut self, mark: &str, has_failed: bool) {
-        for hold in self.all.iter_mut().filter(|hold| hold.writing.iter().any(|it| it == mark)) {
-            hold.writing.retain(|it| it != mark);
+    pub fn write_ended(&mut self, command_id: &str, has_failed: bool) {
+        for hold in
+            self.all.iter_mut().filter(|hold| hold.writing.iter().any(|it| it == command_id))
+        {
+            hold.writing.retain(|it| it != command_id);
             hold.is_written |= !has_failed;
         }
     }

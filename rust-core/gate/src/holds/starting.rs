@@ -30,12 +30,12 @@ impl Holds {
             Intent::Write { replaces: true, .. } if self.of(key).iter().any(Hold::is_in_place) => {
                 self.release_all(key, |it| it.kept_ms.is_none(), io)?;
             }
-            Intent::Write { mark, replaces, .. } => {
+            Intent::Write { command_id, replaces, .. } => {
                 self.clear_folder(key, io)?;
                 self.change(key, |hold| {
                     hold.is_replaced |= replaces;
-                    if !hold.is_written && !hold.writing.contains(mark) {
-                        hold.writing.push(mark.clone());
+                    if !hold.is_written && !hold.writing.contains(command_id) {
+                        hold.writing.push(command_id.clone());
                     }
                 });
             }

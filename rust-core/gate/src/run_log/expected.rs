@@ -54,12 +54,12 @@ pub fn expected(
 #[derive(Debug, Clone)]
 pub struct Pending {
     /// What the shim knows the command by.
-    pub mark: String,
+    pub command_id: String,
     pub write: Arc<Expected>,
     pub checked_ms: u64,
     /// The run of the stream in whose batch the job makes the write.
     pub stream: Option<String>,
-    /// The marks of the commands that this one has raised to do its writing.
+    /// The ids of the commands that this one has raised to do its writing.
     pub inner: Vec<String>,
     /// What the last of those counted.
     pub counted: Option<Metrics>,
@@ -81,17 +81,19 @@ impl Awaited {
         self.pending.push_back(pending);
     }
 
-    pub fn get(&mut self, mark: &str) -> Option<&mut Pending> {
-        self.pending.iter_mut().find(|pending| pending.mark == mark)
+    pub fn get(&mut self, command_id: &str) -> Option<&mut Pending> {
+        self.pending.iter_mut().find(|pending| pending.command_id == command_id)
     }
 
-    /// The write that raised the command with this mark.
-    pub fn owner_of(&mut self, mark: &str) -> Option<&mut Pending> {
-        self.pending.iter_mut().find(|pending| pending.inner.iter().any(|inner| inner == mark))
+    /// The write that raised the command with this id.
+    pub fn owner_of(&mut self, command_id: &str) -> Option<&mut Pending> {
+        self.pending
+            .iter_mut()
+            .find(|pending| pending.inner.iter().any(|inner| inner == command_id))
     }
 
-    pub fn take(&mut self, mark: &str) -> Option<Pending> {
-        let position = self.pending.iter().position(|pending| pending.mark == mark)?;
+    pub fn take(&mut self, command_id: &str) -> Option<Pending> {
+        let position = self.pending.iter().position(|pending| pending.command_id == command_id)?;
         self.pending.remove(position)
     }
 

@@ -67,7 +67,8 @@ impl Shim {
     }
 
     fn write(&mut self, table: &str, replaces: bool) -> Vec<String> {
-        let steps = self.pass(table, Intent::Write { mark: "w".into(), replaces, refills: false });
+        let steps =
+            self.pass(table, Intent::Write { command_id: "w".into(), replaces, refills: false });
         self.holds.write_ended("w", false);
         steps
     }

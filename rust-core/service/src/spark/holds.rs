@@ -11,7 +11,7 @@ use invaract_model::ir::{
 use invaract_model::location::{PathName, TableName};
 use invaract_model::types::NameCase;
 use invaract_model::violation::Refusal;
-use invaract_spark::{Holding, Marks};
+use invaract_spark::{CommandIds, Holding};
 use serde::{Deserialize, Serialize};
 
 /// The shim tells of what becomes of the statement, for one output at a time.
@@ -24,7 +24,7 @@ pub struct Order {
     /// A pass is told only when the command runs, and the core then says when to run it.
     surrounds: bool,
     /// The write whose end the core has to hear of.
-    mark: Option<String>,
+    command_id: Option<String>,
 }
 
 /// Enough of a statement to judge it once more, should something get in its way.
@@ -46,7 +46,7 @@ pub fn keys(gate: &Gate, actions: &[Action]) -> Vec<Option<String>> {
 pub fn orders(
     gate: &Gate,
     decision: &Decision<'_>,
-    (holding, keys, marks): (Holding, Vec<Option<String>>, &Marks),
+    (holding, keys, command_ids): (Holding, Vec<Option<String>>, &CommandIds),
     may_break: bool,
 ) -> Vec<Order> {
     if !gate.settings.enforces() {
@@ -57,9 +57,9 @@ pub fn orders(
         decision.parts.iter().flat_map(|it| &it.result.guarded).any(|it| it.is_same_as(target))
     };
     let mut tickets = moves_out(gate, &holding);
-    let mut marks = marks.writes.iter();
+    let mut command_ids = command_ids.writes.iter();
     for ((position, action), held) in actions.iter().enumerate().zip(keys) {
-        let mark = action.as_write().and_then(|_| marks.next()?.clone());
+        let command_id = action.as_write().and_then(|_| command_ids.next()?.clone());
         let Some(target) = action.target().filter(|it| held.is_some() || is_guarded(it)) else {
             continue;
         };
@@ -97,7 +97,7 @@ pub fn orders(
             (Action::Define(_), _) => Intent::Create,
             (Action::Create(_), _) => continue,
             (Action::Write(write), _) if !write.rows.is_empty() => Intent::Write {
-                mark: mark.unwrap_or_default(),
+                command_id: command_id.unwrap_or_default(),
                 replaces: !may_break && replaces_table(&write.operation),
                 refills: held.is_some() && matches!(write.operation, Operation::Append),
             },
@@ -159,19 +159,19 @@ fn moves_out(gate: &Gate, holding: &Holding) -> Vec<Ticket> {
 }
 
 fn order(gate: &Gate, ticket: Ticket, catalogs: &CatalogAnswers) -> Order {
-    let (surrounds, mark, target) = match &ticket.intent {
+    let (surrounds, command_id, target) = match &ticket.intent {
         Intent::Remove { method, removal, .. } => {
             (method.surrounds_statement(), None, Some(Removal::clone(removal)))
         }
         Intent::RemoveParent { .. } => (false, None, gate.holds().first_removal(&ticket.key)),
-        Intent::Write { mark, .. } if gate.holds().first_removal(&ticket.key).is_some() => {
-            (false, Some(mark.clone()), None)
+        Intent::Write { command_id, .. } if gate.holds().first_removal(&ticket.key).is_some() => {
+            (false, Some(command_id.clone()), None)
         }
         _ => (false, None, None),
     };
     let key = ticket.key.clone();
     let stub = Stub { ticket, target, catalogs: catalogs.clone() };
-    Order { key, ticket: serde_json::to_string(&stub).unwrap_or_default(), surrounds, mark }
+    Order { key, ticket: serde_json::to_string(&stub).unwrap_or_default(), surrounds, command_id }
 }
 
 /// What a shim tells.
@@ -186,7 +186,7 @@ pub enum HoldEvent {
         ticket: Option<String>,
     },
     WriteEnded {
-        mark: String,
+        command_id: String,
         failed: bool,
     },
     /// Asks for the keys of all holds.
@@ -236,8 +236,8 @@ pub fn tell(
             holds.note_refusal(now_ms);
             stub.as_ref().map(|it| Event::Refused(&it.ticket))
         }
-        HoldEvent::WriteEnded { mark, failed } => {
-            holds.write_ended(mark, *failed);
+        HoldEvent::WriteEnded { command_id, failed } => {
+            holds.write_ended(command_id, *failed);
             None
         }
         HoldEvent::Keys {} => {

@@ -8,18 +8,20 @@ mod row_checks;
 use invaract_gate::{Gate, LogsAndEvents, Response, Statement};
 use invaract_model::ir::Action;
 use invaract_model::violation::Refusal;
-use invaract_spark::{Check, Guide, Job, Lookups, Question, Scope, Translation, Undo, translate};
+use invaract_spark::{
+    Check, Job, Lookup, Lookups, ParentCommand, SerializationSpec, Translation, Undo, translate,
+};
 use serde::Serialize;
 
 pub use self::holds::{HoldAnswer, HoldEvent, tell as tell_holds};
 use self::job::GatedJob;
 pub use self::observation::{Observation, Observed, observe};
-use self::row_checks::Order;
+use self::row_checks::RowCheckRequest;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Answer {
-    Ask(Vec<Question>),
+    Ask(Vec<Lookup>),
     Pass(Pass),
     Refuse {
         #[serde(flatten)]
@@ -35,9 +37,10 @@ pub enum Answer {
 pub struct Pass {
     #[serde(flatten)]
     logs: LogsAndEvents,
-    scope: Option<Scope>,
+    #[serde(rename = "parentCommand")]
+    parent_command: Option<ParentCommand>,
     #[serde(rename = "rowChecks", skip_serializing_if = "Vec::is_empty")]
-    row_checks: Vec<Order>,
+    row_checks: Vec<RowCheckRequest>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     holds: Vec<holds::Order>,
     /// To be removed again if the write makes it and a row then stops the write.
@@ -45,8 +48,8 @@ pub struct Pass {
     new_folder: Option<String>,
 }
 
-pub fn guide(gate: &Gate) -> Guide {
-    Guide::of(GatedJob(gate).settings())
+pub fn serialization_spec(gate: &Gate) -> SerializationSpec {
+    SerializationSpec::of(GatedJob(gate).settings())
 }
 
 pub fn check(gate: &Gate, request: &Check, packed: &[u8], now_ms: u64) -> Answer {
@@ -63,17 +66,17 @@ fn decide(
     stream: Option<&str>,
     now_ms: u64,
 ) -> Answer {
-    if let Some(questions) = lookups.unanswered() {
-        return Answer::Ask(questions);
+    if let Some(unanswered) = lookups.unanswered() {
+        return Answer::Ask(unanswered);
     }
     let Translation {
         plan,
         actions,
         case,
-        scope,
+        parent_command,
         undo,
         holding,
-        marks,
+        command_ids,
         clauses,
         provisional,
         is_too_late,
@@ -83,8 +86,8 @@ fn decide(
         |actions| gate.decide(Statement { plan: &plan, actions, case, now_ms }, lookups.catalogs());
     let keys = holds::keys(gate, &actions);
     let mut decision = decide(&actions);
-    if let Some(questions) = lookups.unanswered() {
-        return Answer::Ask(questions);
+    if let Some(unanswered) = lookups.unanswered() {
+        return Answer::Ask(unanswered);
     }
     // The checks look up the folders of declared tables, which can fail too.
     let failed = lookups.failure();
@@ -102,14 +105,14 @@ fn decide(
         decision.refuses = false;
         decision.parts.iter_mut().for_each(|part| part.result.row_checks.clear());
     }
-    let row_checks = row_checks::orders(gate, &decision, &marks.writes, &clauses);
-    let may_break = row_checks.iter().any(Order::is_in_same_pass);
+    let row_checks = row_checks::requests(gate, &decision, &command_ids.writes, &clauses);
+    let may_break = row_checks.iter().any(RowCheckRequest::is_in_same_pass);
     let new_folder = holding.new_folder.clone().filter(|_| may_break);
-    let holds = holds::orders(gate, &decision, (holding, keys, &marks), may_break);
-    let origin = (marks, stream);
+    let holds = holds::orders(gate, &decision, (holding, keys, &command_ids), may_break);
+    let origin = (command_ids, stream);
     let Response { refusal, logs, .. } = observation::conclude(gate, decision, origin);
     match refusal {
         Some(refusal) => Answer::Refuse { refusal, logs, undo, holds },
-        None => Answer::Pass(Pass { logs, scope, row_checks, holds, new_folder }),
+        None => Answer::Pass(Pass { logs, parent_command, row_checks, holds, new_folder }),
     }
 }

@@ -1,6 +1,6 @@
 //! Pairs what Spark has run with the checks that passed it.
 //!
-//! The shim gives each command a mark, which is the same when it is checked and when it has run and
+//! The shim gives each command an id, which is the same when it is checked and when it has run and
 //! differs from statement to statement. So no plan is sent twice, and no write takes another's key.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -16,10 +16,10 @@ use invaract_model::types::NameCase;
 use invaract_spark::counts::{
     Execution, Log, {self},
 };
-use invaract_spark::{Marks, unverifiable};
+use invaract_spark::{CommandIds, unverifiable};
 use serde::{Deserialize, Serialize};
 
-use super::row_checks::Ticket;
+use super::row_checks::FailureId;
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -29,19 +29,19 @@ pub enum Observation {
         reason: String,
     },
     Ran {
-        mark: String,
+        command_id: String,
         execution: Execution,
     },
     Failed {
-        mark: String,
+        command_id: String,
     },
     /// A row has broken a check, and so failed its write.
     BrokenRow {
-        ticket: String,
+        failure_id: String,
     },
     StreamStarted {
         run: String,
-        mark: String,
+        command_id: String,
     },
     BatchRan {
         run: String,
@@ -72,7 +72,7 @@ pub struct Observed {
 pub fn conclude(
     gate: &Gate,
     mut decision: Decision<'_>,
-    (marks, stream): (Marks, Option<&str>),
+    (command_ids, stream): (CommandIds, Option<&str>),
 ) -> Response {
     if !gate.settings.is_observed() {
         return gate.conclude(decision);
@@ -96,14 +96,14 @@ pub fn conclude(
     if let Some((run, signature)) = kind {
         run_log.stream(run).remember(signature, writes.clone());
     }
-    for (outer, inner) in marks.raised {
+    for (outer, inner) in command_ids.nested {
         run_log.awaited.get(&outer).into_iter().for_each(|it| it.inner.push(inner.clone()));
     }
-    for (write, mark) in writes.into_iter().zip(marks.writes) {
+    for (write, command_id) in writes.into_iter().zip(command_ids.writes) {
         run_log.awaited.attempt(&write);
-        match (mark, stream) {
-            (Some(mark), _) => run_log.awaited.add(Pending {
-                mark,
+        match (command_id, stream) {
+            (Some(command_id), _) => run_log.awaited.add(Pending {
+                command_id,
                 write,
                 checked_ms: now_ms,
                 stream: stream.map(str::to_owned),
@@ -152,20 +152,23 @@ pub fn observe(gate: &Gate, observation: Observation, now_ms: u64) -> Observed {
         Observation::Unreadable { reason } => {
             Ok(decide(gate, &unverifiable(reason), now_ms).logs.events)
         }
-        Observation::Ran { mark, execution } => ran(&mut gate.run_log(), &mark, &execution, now_ms),
-        Observation::Failed { mark } => {
+        Observation::Ran { command_id, execution } => {
+            ran(&mut gate.run_log(), &command_id, &execution, now_ms)
+        }
+        Observation::Failed { command_id } => {
             let awaited = &mut gate.run_log().awaited;
-            if let Some(pending) = awaited.take(&mark) {
+            if let Some(pending) = awaited.take(&command_id) {
                 awaited.fail(&pending.write);
             }
             Ok(Vec::new())
         }
-        Observation::BrokenRow { ticket } => {
-            Ok(broken_row(&mut gate.run_log(), &ticket, now_ms).into_iter().collect())
+        Observation::BrokenRow { failure_id } => {
+            Ok(broken_row(&mut gate.run_log(), &failure_id, now_ms).into_iter().collect())
         }
-        Observation::StreamStarted { run, mark } => {
+        Observation::StreamStarted { run, command_id } => {
             let mut run_log = gate.run_log();
-            run_log.stream(&run).sink = run_log.awaited.take(&mark).map(|pending| pending.write);
+            run_log.stream(&run).sink =
+                run_log.awaited.take(&command_id).map(|pending| pending.write);
             Ok(Vec::new())
         }
         Observation::BatchRan { run, execution } => {
@@ -183,14 +186,14 @@ pub fn observe(gate: &Gate, observation: Observation, now_ms: u64) -> Observed {
     }
 }
 
-fn ran(run_log: &mut RunLog, mark: &str, execution: &Execution, now_ms: u64) -> Told {
-    let Some(pending) = run_log.awaited.get(mark) else {
+fn ran(run_log: &mut RunLog, command_id: &str, execution: &Execution, now_ms: u64) -> Told {
+    let Some(pending) = run_log.awaited.get(command_id) else {
         // Delta writes only once the inner command has ended.
         let counts_rows = |owner: &&mut Pending| {
             execution.counts.contains_key(counts::ROWS)
                 && Log::of(&owner.write.event) != Some(Log::Delta)
         };
-        if let Some(owner) = run_log.awaited.owner_of(mark).filter(counts_rows) {
+        if let Some(owner) = run_log.awaited.owner_of(command_id).filter(counts_rows) {
             owner.counted = Some(counts::metrics(&owner.write.event, execution, owner.checked_ms)?);
         }
         return Ok(Vec::new());
@@ -199,7 +202,7 @@ fn ran(run_log: &mut RunLog, mark: &str, execution: &Execution, now_ms: u64) -> 
         Some(counted) => Metrics { duration_ms: Some(execution.duration_ms), ..counted },
         None => counts::metrics(&pending.write.event, execution, pending.checked_ms)?,
     };
-    Ok(match run_log.awaited.take(mark) {
+    Ok(match run_log.awaited.take(command_id) {
         Some(Pending { stream: Some(run), write, .. }) => {
             run_log.add_batch(&run, &write, metrics, now_ms)
         }
@@ -209,9 +212,9 @@ fn ran(run_log: &mut RunLog, mark: &str, execution: &Execution, now_ms: u64) -> 
 }
 
 /// Each command around the one that failed tells of it again, and finds the write gone.
-fn broken_row(run_log: &mut RunLog, ticket: &str, now_ms: u64) -> Option<String> {
-    let Ticket { mark, violation } = serde_json::from_str(ticket).ok()?;
-    let pending = run_log.awaited.take(&mark?)?;
+fn broken_row(run_log: &mut RunLog, failure_id: &str, now_ms: u64) -> Option<String> {
+    let FailureId { command_id, violation } = serde_json::from_str(failure_id).ok()?;
+    let pending = run_log.awaited.take(&command_id?)?;
     run_log.awaited.fail(&pending.write);
     Some(run_log.fail_check(&pending.write, violation, now_ms))
 }

@@ -1,4 +1,4 @@
-//! The orders that have the shim check the rows of a write.
+//! The requests that have the shim check the rows of a write.
 
 use invaract_checks::{RowCheck, Term};
 use invaract_gate::{Decision, Gate, render};
@@ -10,47 +10,49 @@ use serde::{Deserialize, Serialize};
 
 /// The checks of one set of rows: those of `clause`, or else of the command's query.
 #[derive(Debug, Serialize)]
-pub struct Order {
-    /// The shim refuses an order whose command it cannot find.
-    mark: Option<String>,
-    beforehand: bool,
+#[serde(rename_all = "camelCase")]
+pub struct RowCheckRequest {
+    /// The shim refuses a request whose command it cannot find.
+    command_id: Option<String>,
+    pre_scan: bool,
     clause: Option<ClauseRows>,
     /// The table whose rows a RENAME publishes.
     table: Option<TableName>,
-    checks: Vec<Ordered>,
+    checks: Vec<RequestedCheck>,
 }
 
-impl Order {
+impl RowCheckRequest {
     pub fn is_in_same_pass(&self) -> bool {
-        !self.beforehand
+        !self.pre_scan
     }
 }
 
 #[derive(Debug, Serialize)]
-struct Ordered {
+#[serde(rename_all = "camelCase")]
+struct RequestedCheck {
     holds: Term,
     /// The text of the exception for a row that breaks it, and the JSON text of its result.
     message: String,
     refusal: String,
     /// To be handed back if that happens.
-    ticket: String,
+    failure_id: String,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Ticket {
-    pub mark: Option<String>,
+pub struct FailureId {
+    pub command_id: Option<String>,
     pub violation: Violation,
 }
 
-/// `marks` has one for each of the statement's writes.
-pub fn orders(
+/// `command_ids` has one for each of the statement's writes.
+pub fn requests(
     gate: &Gate,
     decision: &Decision<'_>,
-    marks: &[Option<String>],
+    command_ids: &[Option<String>],
     clauses: &Clauses,
-) -> Vec<Order> {
-    let writes = || decision.statement.actions.iter().filter_map(Action::as_write).zip(marks);
-    let mut orders = Vec::new();
+) -> Vec<RowCheckRequest> {
+    let writes = || decision.statement.actions.iter().filter_map(Action::as_write).zip(command_ids);
+    let mut requests = Vec::new();
     for part in &decision.parts {
         let groups = part.result.row_checks.chunk_by(|a, b| {
             (a.query, a.rows, &a.violation.location) == (b.query, b.rows, &b.violation.location)
@@ -61,31 +63,32 @@ pub fn orders(
                 write.query == first.query
                     && Some(write.target.to_string()) == first.violation.location
             });
-            let mark = found.and_then(|(_, mark)| mark.clone());
-            let ordered = |check: &RowCheck| {
+            let command_id = found.and_then(|(_, command_id)| command_id.clone());
+            let requested = |check: &RowCheck| {
                 let (violation, now_ms) = (&check.violation, decision.statement.now_ms);
                 let refusal =
                     render::row_refusal(part.governing, violation, &gate.settings, now_ms);
-                let ticket = Ticket { mark: mark.clone(), violation: violation.clone() };
-                Ordered {
+                let failure_id =
+                    FailureId { command_id: command_id.clone(), violation: violation.clone() };
+                RequestedCheck {
                     // A check that cannot be stated is gone by now, and would fail every row.
                     holds: check.holds.clone().unwrap_or(Term::Any { items: Vec::new() }),
                     refusal: serde_json::json!({ "result": refusal.result }).to_string(),
                     message: refusal.message,
-                    ticket: serde_json::to_string(&ticket).unwrap_or_default(),
+                    failure_id: serde_json::to_string(&failure_id).unwrap_or_default(),
                 }
             };
-            orders.push(Order {
-                checks: group.iter().map(ordered).collect(),
-                beforehand: found.is_none_or(|(it, _)| it.row_checks != RowCheckMode::SamePass),
+            requests.push(RowCheckRequest {
+                checks: group.iter().map(requested).collect(),
+                pre_scan: found.is_none_or(|(it, _)| it.row_checks != RowCheckMode::SamePass),
                 clause: clauses.get(&first.query).and_then(|all| all.get(first.rows)).cloned(),
                 table: found.and_then(|(write, _)| match &write.operation {
                     Operation::Rename { from } => from.table.clone(),
                     _ => None,
                 }),
-                mark,
+                command_id,
             });
         }
     }
-    orders
+    requests
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use invaract_spark::commands::{
-    Category, Entry, Treatment, procedures, {self},
+    Category, Entry, Handling, procedures, {self},
 };
 
 const INTRODUCTION: &str = "\
@@ -24,10 +24,10 @@ A package that starts with a dot is below `org.apache.spark.sql`.
 fn page() -> String {
     let mut sections: BTreeMap<(u8, Option<Category>), Vec<Entry>> = BTreeMap::new();
     for entry in commands::all() {
-        let section = match entry.treatment {
-            Treatment::Judged(_) => (0, None),
-            Treatment::Refused => (1, None),
-            Treatment::Safe(category) => (2, Some(category)),
+        let section = match entry.handling {
+            Handling::Checked(_) => (0, None),
+            Handling::Refused => (1, None),
+            Handling::Safe(category) => (2, Some(category)),
         };
         sections.entry(section).or_default().push(entry);
     }

@@ -34,7 +34,7 @@ fn no_damage_to_a_packed_plan_is_too_much() {
         let (request, table) = targets::packing::split(recorded);
         let job = Job::open("spark", Profile::Strict, LAKE.as_bytes()).unwrap();
         let cut = job.check_with(request.clone(), &table[..table.len() / 4]);
-        assert!(message(&cut).contains("the plan's table is malformed"), "{cut}");
+        assert!(message(&cut).contains("the serialised plan is malformed"), "{cut}");
         for seed in number * 20..(number + 1) * 20 {
             let mut table = table.clone();
             damage_words(&mut table, seed);
@@ -77,13 +77,13 @@ fn a_spark_write_under_an_unknown_name_never_passes() {
         assert!(answer.get("pass").is_some(), "{}", message(&answer));
 
         // Rows are in the order of their distance from the root, and so are classes.
-        let classes = recorded["check"]["table"]["classes"].as_array().unwrap();
+        let classes = recorded["check"]["plan"]["classes"].as_array().unwrap();
         let name = |class: &Value| class["name"].as_str().unwrap().to_owned();
-        let write = classes.iter().position(|it| commands::is_judged(&name(it))).unwrap();
+        let write = classes.iter().position(|it| commands::is_checked(&name(it))).unwrap();
         for stranger in strangers(&name(&classes[write])) {
             for kind in ["command", "plan", "other"] {
                 let mut request = recorded.clone();
-                let class = &mut request["check"]["table"]["classes"][write];
+                let class = &mut request["check"]["plan"]["classes"][write];
                 (class["name"], class["kind"]) = (json!(stranger), json!(kind));
                 let answer = job().check(request);
                 assert!(message(&answer).contains("UNVERIFIABLE_WRITE"), "{stranger}: {answer}");

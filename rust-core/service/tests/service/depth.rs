@@ -103,7 +103,7 @@ fn every_recorded_class_nests_without_recursion() {
     for mut recorded in requests(&SPARK_PLANS) {
         for way in ways_down(&mut recorded) {
             let name = |row: &usize| class_of(&recorded, *row)["name"].to_string();
-            let place = references(&recorded["check"]["table"]["rows"][way[0]]);
+            let place = references(&recorded["check"]["plan"]["nodes"][way[0]]);
             let is_first = place.first() == way.get(1);
             let classes: Vec<String> = way[..way.len() - 1].iter().map(name).collect();
             if !seen.insert((classes.clone(), is_first)) {

@@ -16,9 +16,18 @@ use crate::targets::packing::pack;
 use crate::targets::{Job, LAKE, Profile, SPARK_PLANS, requests};
 use crate::{ELSEWHERE, insert, message};
 
-/// The fields that not every Spark or every class has, so that a renamed one reads as null. Without
-/// them less can be proved, and the verdict is the same or stricter.
-const ONLY_FOR_PROOFS: [&str; 4] = ["failOnError", "nullIntolerant", "resultType", "timeZoneId"];
+/// The fields whose new name would change the translation and not be refused.
+const UNNOTICED_IF_RENAMED: [&str; 7] = [
+    // Not every Spark or class has these. Without them less can be proved.
+    "failOnError",
+    "nullIntolerant",
+    "partitioning",
+    "replacement",
+    "resultType",
+    "timeZoneId",
+    // The columns of a lateral join are derived. Under another name they are translated, and unused.
+    "output",
+];
 
 #[derive(Debug, Clone, Copy)]
 enum Damage {
@@ -46,11 +55,11 @@ fn the_refusal_names_the_class_and_the_field() {
     for (damage, cause) in cases {
         let job = Job::open("spark", Profile::Lenient, ELSEWHERE).unwrap();
         let mut request = insert();
-        let fields = request["check"]["table"]["classes"][0]["fields"].as_array().unwrap();
+        let fields = request["check"]["plan"]["classes"][0]["fields"].as_array().unwrap();
         let field = fields.iter().position(|it| it == "options").unwrap();
         assert!(job.check(request.clone()).get("pass").is_some());
 
-        request["check"]["table"] = damaged(&request["check"]["table"], damage, 0, field);
+        request["check"]["plan"] = damaged(&request["check"]["plan"], damage, 0, field);
 
         let answer = job.check(request);
         assert!(message(&answer).contains("UNVERIFIABLE_WRITE"), "{answer}");
@@ -61,7 +70,7 @@ fn the_refusal_names_the_class_and_the_field() {
 fn damage_each_field(damage: Damage) {
     let (mut refused, mut unnoticed) = (0, BTreeSet::new());
     for recorded in requests(&SPARK_PLANS) {
-        let (check, plan) = (&recorded["check"], &recorded["check"]["table"]);
+        let (check, plan) = (&recorded["check"], &recorded["check"]["plan"]);
         let check = Check::deserialize(check).unwrap();
         let (sound, before) = (translation(&check, plan).unwrap(), violations(recorded.clone()));
         for (index, class) in plan["classes"].as_array().unwrap().iter().enumerate() {
@@ -72,7 +81,7 @@ fn damage_each_field(damage: Damage) {
                     Some(same) if same == sound => {}
                     Some(_) => {
                         let mut request = recorded.clone();
-                        request["check"]["table"] = plan;
+                        request["check"]["plan"] = plan;
                         let after = violations(request);
                         assert!(after.is_superset(&before), "{name} of {}", class["name"]);
                         unnoticed.insert(name.as_str().unwrap().to_owned());
@@ -83,7 +92,7 @@ fn damage_each_field(damage: Damage) {
     }
     assert!(refused > 1000, "{refused}");
     match damage {
-        Damage::Renamed => assert_eq!(Vec::from_iter(unnoticed), ONLY_FOR_PROOFS),
+        Damage::Renamed => assert_eq!(unnoticed, UNNOTICED_IF_RENAMED.map(str::to_owned).into()),
         // A table that is read need not say how it is partitioned, and the IR then has that as unknown.
         Damage::Throws => assert_eq!(Vec::from_iter(unnoticed), ["partitioning"]),
     }
@@ -97,7 +106,7 @@ fn damaged(plan: &Value, damage: Damage, class: usize, field: usize) -> Value {
             let classes = plan["classes"].as_array_mut().unwrap();
             let failure = json!([classes.len()]);
             classes.push(json!({"name": "Failure", "kind": "failure", "fields": []}));
-            let nodes = plan["rows"].as_array_mut().unwrap();
+            let nodes = plan["nodes"].as_array_mut().unwrap();
             let index = nodes.len();
             for node in nodes.iter_mut().filter(|node| node[0] == class) {
                 node[field + 1] = json!(index);
@@ -114,7 +123,15 @@ fn translation(check: &Check, plan: &Value) -> Option<String> {
     translate(check, &pack(plan).unwrap(), &job, |it, lookups| {
         let is_refused = matches!(it.actions.as_slice(), [Action::Unverifiable(_)]);
         let actions: Vec<Action> = it.actions.into_iter().map(without_hash_order).collect();
-        let told = (it.plan, actions, it.scope, it.undo, it.holding, it.marks, it.provisional);
+        let told = (
+            it.plan,
+            actions,
+            it.parent_command,
+            it.undo,
+            it.holding,
+            it.command_ids,
+            it.provisional,
+        );
         (!is_refused).then(|| format!("{told:?} {:?}", lookups.unanswered()))
     })?
 }

@@ -1,7 +1,7 @@
 //! A plan that is absurdly large is refused by the limit that it is over.
 
 use invaract_beam::MAX_STEPS;
-use invaract_spark::limits::MOST_COLUMNS;
+use invaract_spark::limits::MAX_COLUMNS;
 use serde_json::{Value, json};
 
 use crate::targets::mutation::{redirect, references};
@@ -34,7 +34,7 @@ fn too_many_columns() {
     let output = field(&mut request, relation, "output").unwrap();
     *output = json!(vec![output[0].clone(); 10_000]);
     let mut below = field(&mut request, filter, "child").unwrap().as_u64().unwrap() as usize;
-    for _ in 0..MOST_COLUMNS / 10_000 {
+    for _ in 0..MAX_COLUMNS / 10_000 {
         let rows = rows(&mut request);
         rows.push(rows[filter].clone());
         let copy = rows.len() - 1;

@@ -29,12 +29,12 @@ fn insert() -> Value {
 }
 
 fn rows(request: &mut Value) -> &mut Vec<Value> {
-    request["check"]["table"]["rows"].as_array_mut().unwrap()
+    request["check"]["plan"]["nodes"].as_array_mut().unwrap()
 }
 
 fn class_of(request: &Value, row: usize) -> &Value {
-    let table = &request["check"]["table"];
-    &table["classes"][table["rows"][row][0].as_u64().unwrap() as usize]
+    let table = &request["check"]["plan"];
+    &table["classes"][table["nodes"][row][0].as_u64().unwrap() as usize]
 }
 
 /// The first row of the class with this simple name.

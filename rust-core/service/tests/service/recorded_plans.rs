@@ -20,8 +20,7 @@ outputs: [{name: out, location: /lake/out, format: json, schema: {fields: [{name
 fn answer(contract: &str, mut plan: Value) -> Value {
     let (service, host) = (Service::default(), Host { env: &|_| None, now_ms: 0 });
     let ask = |request: Value| {
-        serde_json::from_str::<Value>(&service.dispatch(&to_wire(&request), &host))
-            .unwrap()
+        serde_json::from_str::<Value>(&service.dispatch(&to_wire(&request), &host)).unwrap()
     };
     let files = json!({"c": {"base64": BASE64_STANDARD.encode(contract)}});
     let opened = ask(
@@ -46,11 +45,11 @@ fn violations(answer: &Value) -> Vec<&str> {
 
 /// The row of the first object of this class, and the place of one of its fields in that row.
 fn find(plan: &Value, class: &str, field: &str) -> (usize, usize) {
-    let table = &plan["check"]["table"];
+    let table = &plan["check"]["plan"];
     let classes = table["classes"].as_array().unwrap();
     let index =
         classes.iter().position(|it| it["name"].as_str().unwrap().ends_with(class)).unwrap();
-    let row = table["rows"].as_array().unwrap().iter().position(|row| row[0] == index).unwrap();
+    let row = table["nodes"].as_array().unwrap().iter().position(|row| row[0] == index).unwrap();
     (
         row,
         1 + classes[index]["fields"]
@@ -110,7 +109,7 @@ fn an_unknown_class_proves_nothing() {
 fn a_plan_that_is_its_own_input_is_refused() {
     for mut plan in plans() {
         let (row, children) = find(&plan, ".Filter", "children");
-        plan["check"]["table"]["rows"][row][children] = json!([row]);
+        plan["check"]["plan"]["nodes"][row][children] = json!([row]);
         assert_eq!(violations(&answer(CONTRACT, plan)), ["UNVERIFIABLE_WRITE"]);
     }
 }
@@ -121,7 +120,7 @@ proptest! {
     #[test]
     fn no_damage_to_a_plan_panics_or_passes_a_wrong_format(damage in prop::collection::vec(any::<(prop::sample::Index, prop::sample::Index, u8)>(), 1..6)) {
         let [_, mut plan] = plans();
-        let rows = plan["check"]["table"]["rows"].as_array_mut().unwrap();
+        let rows = plan["check"]["plan"]["nodes"].as_array_mut().unwrap();
         for (row, field, kind) in damage {
             let row = row.index(rows.len());
             let fields = rows[row].as_array_mut().unwrap();

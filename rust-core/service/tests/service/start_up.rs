@@ -7,7 +7,7 @@ use invaract_gate::settings::location_map;
 use invaract_gate::{Config, File, Gate, LoadError};
 use invaract_model::engine::Engine;
 use invaract_model::violation::Refusal;
-use invaract_spark::commands::is_judged;
+use invaract_spark::commands::is_checked;
 
 const HEAD: &str = "id: orders\nversion: 1.0\noutputs:\n  - name: out\n";
 
@@ -39,7 +39,7 @@ fn open(settings: &[&str]) -> Result<Gate, Refusal> {
         env: &|_| None,
         now_ms: 0,
         working_directory: "file:/",
-        is_judged: &is_judged,
+        is_judged: &is_checked,
     };
     Gate::open(&config).map_err(|failure| match failure {
         LoadError::Refused(refusal) => *refusal,

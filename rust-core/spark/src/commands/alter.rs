@@ -58,7 +58,8 @@ pub(super) fn v2_columns<'a>(statement: &mut Statement<'a>, command: Node<'a>) -
                     _ => command.get("specs").nodes()?,
                 };
                 for spec in specs {
-                    let Some(new_type) = spec.get_any(&["dataType", "newDataType"]).present() else {
+                    let Some(new_type) = spec.get_any(&["dataType", "newDataType"]).present()
+                    else {
                         continue;
                     };
                     let (data_type, name) = (types.of(new_type)?, spec.get("column").node()?);

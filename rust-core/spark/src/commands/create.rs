@@ -7,13 +7,13 @@ use invaract_model::location::{JdbcTable, Location, TableName};
 
 use super::holding::by_version;
 use super::save::into_delta_table;
-use super::shape::{keys, operation, transforms};
+use super::write_builder::{keys, operation, transforms};
 use super::{SAVE_AS_TABLE, later_runs};
 use crate::catalogs::{Existing, is_iceberg};
 use crate::datasets::{names_a_path, v2_name};
 use crate::formats;
-use crate::questions::Question;
-use crate::scope::Scope;
+use crate::lookups::Lookup;
+use crate::parent_command::ParentCommand;
 use crate::session::{CTAS_OVER_DATA, DEFAULT_FORMAT, SESSION_CATALOG};
 use crate::statement::{Statement, api_of};
 use crate::wire::{Node, Options, Result};
@@ -40,7 +40,7 @@ fn holds_data(statement: &Statement<'_>, folder: Option<&str>) -> Result<bool> {
     let is_dropped =
         |path: &&str| statement.job.are_dropped_files_in(&statement.datasets.base.resolve(path));
     folder.filter(|path| !is_dropped(path)).map_or(Ok(false), |path| {
-        statement.catalogs.oracle.is_true(Question::HoldsData { path: path.to_owned() })
+        statement.catalogs.lookups.is_true(Lookup::HoldsData { path: path.to_owned() })
     })
 }
 
@@ -111,8 +111,7 @@ pub(super) fn v1_as_select<'a>(statement: &mut Statement<'a>, command: Node<'a>)
 
 /// A gate that only warns lets `saveAsTable` drop its table, and still judges it as an overwrite.
 fn just_dropped<'a>(statement: &Statement<'a>, name: &TableName) -> Result<Option<Existing<'a>>> {
-    let Some(record) =
-        statement.catalogs.oracle.ask(Question::DroppedTable { table: name.clone() })
+    let Some(record) = statement.catalogs.lookups.ask(Lookup::DroppedTable { table: name.clone() })
     else {
         return Ok(None);
     };
@@ -146,12 +145,13 @@ pub(super) fn v2_as_select<'a>(statement: &mut Statement<'a>, command: Node<'a>)
     let keeps_table = kept.is_some()
         && statement
             .catalogs
-            .oracle
-            .is_true(Question::CalledFrom { frame: SAVE_AS_TABLE.to_owned() })?;
+            .lookups
+            .is_true(Lookup::CalledFrom { frame: SAVE_AS_TABLE.to_owned() })?;
     if statement.is_settled(&target) {
         return Ok(());
     }
-    statement.scope = Some(Scope::of_write(command, &target, vec![FILLS_NEW_TABLE.to_owned()]));
+    statement.parent_command =
+        Some(ParentCommand::of_write(command, &target, vec![FILLS_NEW_TABLE.to_owned()]));
     let mut write =
         statement.write_of(command.get("query").node()?, target, operation, api_of(command))?;
     write.partitioning = transforms(command.get("partitioning"))?;
@@ -188,7 +188,7 @@ pub(super) fn v1_empty<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> 
     let (mut columns, mut partitioning) = Default::default();
     // A temporary view of that name would be the model.
     let parts = vec![model.name.clone()];
-    if !statement.catalogs.oracle.is_true(Question::TemporaryView { parts })?
+    if !statement.catalogs.lookups.is_true(Lookup::TemporaryView { parts })?
         && let Some(model) = statement.catalogs.in_metastore(&model)?
     {
         columns = statement.translator.types.columns(model.record.get("schema"))?;
@@ -259,12 +259,12 @@ fn empty(
     // In the metastore, a JDBC table is only a name for one that the database already has.
     let borrowed = planned.name.catalog == SESSION_CATALOG && planned.dataset.has_format("jdbc");
     // Files in the default folder stay too, whether the catalog adopts them or rejects the statement.
-    let folder = planned.folder.or_else(|| statement.catalogs.oracle.default_path(&planned.name));
+    let folder = planned.folder.or_else(|| statement.catalogs.lookups.default_path(&planned.name));
     let has_rows = borrowed || holds_data(statement, folder)?;
-    let for_stream = Question::CalledFrom { frame: "DataStreamWriter.toTable".to_owned() };
+    let for_stream = Lookup::CalledFrom { frame: "DataStreamWriter.toTable".to_owned() };
     let mut definition = Definition { has_rows, ..definition };
-    if statement.catalogs.oracle.is_true(for_stream)? {
-        statement.scope = Some(Scope::of_create(&planned.dataset, has_rows));
+    if statement.catalogs.lookups.is_true(for_stream)? {
+        statement.parent_command = Some(ParentCommand::of_create(&planned.dataset, has_rows));
         // The stream's own verdict follows, and names all of its faults at once.
         definition.columns.clear();
         definition.target.formats.clear();
@@ -304,7 +304,7 @@ fn planned_v2<'a>(statement: &Statement<'a>, command: Node<'a>) -> Result<Planne
     let mut dataset = statement.datasets.files([""; 0], format, &options);
     if let Some(url) = is_jdbc
         .then(|| {
-            statement.catalogs.oracle.setting(format!("spark.sql.catalog.{}.url", name.catalog))
+            statement.catalogs.lookups.setting(format!("spark.sql.catalog.{}.url", name.catalog))
         })
         .flatten()
     {
@@ -328,7 +328,7 @@ fn placed<'a>(
     if dataset.locations.is_empty() {
         dataset.locations.extend(
             folder
-                .or_else(|| statement.catalogs.oracle.default_path(&name))
+                .or_else(|| statement.catalogs.lookups.default_path(&name))
                 .map(|path| statement.datasets.path(path)),
         );
     }

@@ -50,11 +50,11 @@ pub(super) fn update<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Re
             .collect(),
     );
     target.stored.push(ClauseRows {
-        from: command.get("target").node()?.row,
+        from: command.get("target").node()?.index,
         join: None,
         unless: Vec::new(),
-        when: command.get("condition").optional_node()?.map(|it| it.row),
-        values: command.get("updateExpressions").nodes()?.iter().map(|it| it.row).collect(),
+        when: command.get("condition").optional_node()?.map(|it| it.index),
+        values: command.get("updateExpressions").nodes()?.iter().map(|it| it.index).collect(),
     });
     target.draft.change.generated = generated(command.get("tahoeFileIndex.metadata.schema"))?;
     finish(statement, command, target, selected, values);
@@ -107,13 +107,13 @@ pub(super) fn merge<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Res
 
 /// The plan, and the join, that give the rows which a clause is for.
 fn sides(command: Node<'_>, when: When) -> Result<(usize, Option<ClauseJoin>)> {
-    let row = |field| command.get(field).node().map(|it| it.row);
+    let index = |field| command.get(field).node().map(|it| it.index);
     let (from, kind, with) = match when {
         When::Matched => ("target", "inner", "source"),
         When::NotMatched => ("source", "leftanti", "target"),
         When::NotMatchedBySource => ("target", "leftanti", "source"),
     };
-    Ok((row(from)?, Some(ClauseJoin { kind, with: row(with)?, on: row("condition")? })))
+    Ok((index(from)?, Some(ClauseJoin { kind, with: index(with)?, on: index("condition")? })))
 }
 
 fn clause<'a>(
@@ -125,7 +125,7 @@ fn clause<'a>(
 ) -> Result<Clause> {
     let (actions, condition): (Vec<_>, Vec<_>) =
         node.children()?.into_iter().partition(|child| child.spark_name() == "DeltaMergeAction");
-    rows.when = condition.first().map(|it| it.row);
+    rows.when = condition.first().map(|it| it.index);
     let condition = statement.condition(condition.first().copied())?;
     let mut values = Vec::new();
     for action in actions {
@@ -135,11 +135,11 @@ fn clause<'a>(
                 "an action of the MERGE is not aligned with the table".to_owned(),
             ));
         };
-        let (row, value) = (value.row, statement.translator.expression(*value)?);
+        let (index, value) = (value.index, statement.translator.expression(*value)?);
         // Delta pads a clause with a null for each column that the MERGE adds and the clause leaves out.
         let is_padding = statement.case.find(columns, name).is_none()
             && matches!(statement.translator.plan[value].kind, ExprKind::Literal(Literal::Null));
-        rows.values.extend((!is_padding).then_some(row));
+        rows.values.extend((!is_padding).then_some(index));
         values.extend((!is_padding).then(|| (name.clone(), value)));
     }
     Ok(Clause {

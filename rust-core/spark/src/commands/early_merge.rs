@@ -5,7 +5,7 @@
 
 use invaract_model::location::TableName;
 
-use crate::questions::Question;
+use crate::lookups::Lookup;
 use crate::statement::Statement;
 use crate::wire::{Node, Result};
 
@@ -37,20 +37,21 @@ fn waits_until_it_runs(statement: &Statement<'_>, target: Node<'_>) -> Result<bo
     }
     let parts = target.get("multipartIdentifier").texts()?;
     let Some((name, above)) = parts.split_last() else { return Ok(false) };
-    let (oracle, session) = (statement.catalogs.oracle, statement.datasets.session);
+    let (lookups, session) = (statement.catalogs.lookups, statement.datasets.session);
     // A view outranks a table of its name, and can stand for one in any catalog.
-    if oracle.is_true(Question::TemporaryView { parts: parts.clone() })? {
+    if lookups.is_true(Lookup::TemporaryView { parts: parts.clone() })? {
         return Ok(false);
     }
     let (catalog, namespace) = match above.split_first() {
         None => (&session.catalog, session.namespace.as_slice()),
-        Some((first, rest)) if oracle.catalog(first).is_some() => (first, rest),
+        Some((first, rest)) if lookups.catalog(first).is_some() => (first, rest),
         Some(_) => (&session.catalog, above),
     };
-    if oracle.is_waiting() || oracle.catalog(catalog).is_none_or(|it| !it.spark_name().is_empty()) {
+    if lookups.is_waiting() || lookups.catalog(catalog).is_none_or(|it| !it.spark_name().is_empty())
+    {
         return Ok(true);
     }
     let table =
         TableName { catalog: catalog.clone(), namespace: namespace.to_vec(), name: name.clone() };
-    Ok(oracle.catalog_table(&table)?.is_some_and(|it| it.spark_name() == "DeltaTableV2"))
+    Ok(lookups.catalog_table(&table)?.is_some_and(|it| it.spark_name() == "DeltaTableV2"))
 }

@@ -1,7 +1,7 @@
 //! Inserts with schema evolution, from Spark 4.2.
 //!
-//! Spark alters the table while it analyses such an insert, so the shim rehearses it first. The
-//! rehearsal is judged like any other write.
+//! Spark alters the table while it analyses such an insert, so the shim previews it first. The
+//! preview is judged like any other write.
 
 use invaract_model::ir::Write;
 
@@ -15,7 +15,7 @@ pub fn is_evolving_insert(root: Node<'_>) -> bool {
     !super::EARLY_ROOTS.contains(&root.spark_name())
 }
 
-pub fn refuse_unrehearsed(statement: &mut Statement<'_>) {
+pub fn refuse_without_preview(statement: &mut Statement<'_>) {
     statement.refuse(
         "INSERT WITH SCHEMA EVOLUTION",
         "Spark may alter the table before the check, and the new columns cannot be told beforehand: \
@@ -24,8 +24,8 @@ pub fn refuse_unrehearsed(statement: &mut Statement<'_>) {
     );
 }
 
-/// In a rehearsal the table itself is as it was, and only its relation has the new columns.
-pub(super) fn fit_into_rehearsed<'a>(
+/// In a preview the table itself is as it was, and only its relation has the new columns.
+pub(super) fn fit_into_previewed<'a>(
     statement: &mut Statement<'a>,
     write: &mut Write,
     relation: Node<'a>,

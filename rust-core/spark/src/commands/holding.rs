@@ -5,7 +5,7 @@ use invaract_model::ir::{Action, Dataset, Removal, RemovalKind};
 use invaract_model::location::{Location, PathName};
 
 use crate::catalogs::{Existing, is_iceberg};
-use crate::questions::Question;
+use crate::lookups::Lookup;
 use crate::statement::Statement;
 use crate::wire::{Node, Result};
 
@@ -50,8 +50,8 @@ impl<'a> Statement<'a> {
             return Ok(match &table.dataset.table {
                 _ if !drops => by_version(&table.dataset),
                 Some(name) if is_iceberg(table.record) || table.is_iceberg_entry()? => {
-                    let question = Question::IcebergOperations { table: name.clone() };
-                    match self.catalogs.oracle.ask(question).and_then(|it| it.as_text()) {
+                    let lookup = Lookup::IcebergOperations { table: name.clone() };
+                    match self.catalogs.lookups.ask(lookup).and_then(|it| it.as_text()) {
                         Some(FOLDER_TABLE) => Some(Method::IcebergFolder { files }),
                         Some(_) => Some(Method::IcebergEntry { purge }),
                         None => None,
@@ -62,7 +62,8 @@ impl<'a> Statement<'a> {
         }
         let partitions = (kind == RemovalKind::Partitions)
             .then(|| command.get_any(&["specs", "partitionSpec"]).name.to_owned());
-        let retains_data = command.get_required_in(&["AlterTableDropPartitionCommand"], "retainData");
+        let retains_data =
+            command.get_required_in(&["AlterTableDropPartitionCommand"], "retainData");
         let is_truncate = command.spark_name().starts_with("Truncate");
         let deletes_files = match is_truncate {
             // Spark rejects the TRUNCATE of an external table.

@@ -4,7 +4,7 @@ use invaract_model::ir::{Expr, ExprKind, Literal, Nulls, Operation, OverwriteSco
 use invaract_model::types::Column;
 
 use super::models;
-use super::shape::{keys, operation};
+use super::write_builder::{keys, operation};
 use crate::formats;
 use crate::statement::{Statement, api_of};
 use crate::wire::{Node, Result};
@@ -32,7 +32,7 @@ pub(super) fn into_files<'a>(statement: &mut Statement<'a>, command: Node<'a>) -
     let query = command.get("query").node()?;
     let operation = operation(command.get("mode"), overwrite_scope)?;
     let is_by_writer = table.is_none() && models::is_by_writer(statement, &target, &operation)?;
-    if statement.catalogs.oracle.is_waiting() {
+    if statement.catalogs.lookups.is_waiting() {
         return Ok(());
     }
     let mut write = statement.write_of(query, target, operation, api_of(command))?;

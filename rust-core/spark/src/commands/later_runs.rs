@@ -2,7 +2,7 @@
 
 use invaract_model::ir::{Api, LaterRuns, Operation, OverwriteScope, Write};
 
-use crate::questions::Question;
+use crate::lookups::Lookup;
 use crate::statement::Statement;
 use crate::wire::{Node, Result};
 
@@ -59,6 +59,6 @@ fn creates_from_dataframe(write: &Write) -> bool {
 }
 
 fn is_called_from(statement: &Statement<'_>, frame: &str) -> bool {
-    let question = Question::CalledFrom { frame: frame.to_owned() };
-    statement.catalogs.oracle.is_true(question).unwrap_or(false)
+    let lookup = Lookup::CalledFrom { frame: frame.to_owned() };
+    statement.catalogs.lookups.is_true(lookup).unwrap_or(false)
 }

@@ -1,6 +1,7 @@
 //! Every command class that the gate knows, and how it is treated. Any other is refused.
 
 mod alter;
+mod checked;
 mod create;
 mod delta;
 mod directories;
@@ -8,7 +9,6 @@ mod early_merge;
 pub(super) mod evolution;
 mod holding;
 mod inserts;
-mod judged;
 pub mod later_runs;
 mod models;
 mod own_source;
@@ -21,10 +21,10 @@ mod rewritten;
 mod row_changes;
 mod safe;
 mod save;
-pub(super) mod shape;
 mod streams;
 mod v2_writes;
 mod views;
+pub(super) mod write_builder;
 
 use std::collections::HashMap;
 
@@ -50,9 +50,9 @@ const DELTA: &str = "org.apache.spark.sql.delta.commands";
 pub struct Reader(pub(super) for<'a> fn(&mut Statement<'a>, Node<'a>) -> Result<()>);
 
 #[derive(Clone, Copy)]
-pub enum Treatment {
+pub enum Handling {
     /// It can change data, and its fields say how.
-    Judged(Reader),
+    Checked(Reader),
     Safe(Category),
     Refused,
 }
@@ -75,7 +75,7 @@ pub enum Category {
 struct Group {
     package: &'static str,
     names: &'static [&'static str],
-    treatment: Treatment,
+    handling: Handling,
     note: &'static str,
 }
 
@@ -83,7 +83,7 @@ struct Group {
 pub struct Entry {
     pub package: &'static str,
     pub name: &'static str,
-    pub treatment: Treatment,
+    pub handling: Handling,
     pub note: &'static str,
 }
 
@@ -94,12 +94,12 @@ impl Entry {
 }
 
 pub fn all() -> impl Iterator<Item = Entry> {
-    let groups = judged::GROUPS.iter().chain(safe::GROUPS).chain(refused::GROUPS);
+    let groups = checked::GROUPS.iter().chain(safe::GROUPS).chain(refused::GROUPS);
     groups.flat_map(|group| {
         group.names.iter().map(|name| Entry {
             package: group.package,
             name,
-            treatment: group.treatment,
+            handling: group.handling,
             note: group.note,
         })
     })
@@ -112,9 +112,9 @@ pub fn find(class: &str) -> Option<Entry> {
 }
 
 /// Whether `name`, with or without its package, is a command that the gate judges itself.
-pub fn is_judged(name: &str) -> bool {
+pub fn is_checked(name: &str) -> bool {
     let is_named = |entry: &Entry| {
         entry.name.eq_ignore_ascii_case(name) || entry.class().eq_ignore_ascii_case(name)
     };
-    all().filter(is_named).any(|entry| matches!(entry.treatment, Treatment::Judged(_)))
+    all().filter(is_named).any(|entry| matches!(entry.handling, Handling::Checked(_)))
 }

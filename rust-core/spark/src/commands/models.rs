@@ -8,7 +8,7 @@ use std::iter::successors;
 
 use invaract_model::ir::{Dataset, OpKind, Operation, Source, Write};
 
-use crate::questions::Question;
+use crate::lookups::Lookup;
 use crate::statement::Statement;
 use crate::wire::{Node, Result};
 
@@ -30,7 +30,7 @@ pub(super) fn is_by_writer(
     if !matches!(operation, Operation::FailIfExists) && statement.expects(target) {
         return Ok(false);
     }
-    statement.catalogs.oracle.is_true(Question::CalledFrom { frame: WRITER.to_owned() })
+    statement.catalogs.lookups.is_true(Lookup::CalledFrom { frame: WRITER.to_owned() })
 }
 
 /// Makes `write` that of a whole model, if it saves a part of one.
@@ -86,8 +86,8 @@ fn is_by_python<'a>(
     match steps.take(plan.operator_count()).last().filter(|_| write.target.has_format("text")) {
         Some(leaf) => statement
             .catalogs
-            .oracle
-            .is_true(Question::OnlyValueHas { row: leaf.row, text: METADATA_KEY.to_owned() }),
+            .lookups
+            .is_true(Lookup::OnlyValueHas { node: leaf.index, text: METADATA_KEY.to_owned() }),
         None => Ok(false),
     }
 }
@@ -112,7 +112,7 @@ fn outermost_model<'p>(statement: &Statement<'_>, mut model: &'p str) -> Result<
 
 fn holds_model(statement: &Statement<'_>, folder: &str) -> Result<bool> {
     let (path, text) = (format!("{folder}/metadata"), METADATA_KEY.to_owned());
-    statement.catalogs.oracle.is_true(Question::FirstFileHas { path, text })
+    statement.catalogs.lookups.is_true(Lookup::FirstFileHas { path, text })
 }
 
 /// The folder that `path` lies in and its name there, unless that folder has no name of its own.

@@ -10,7 +10,7 @@ use invaract_model::ir::{
 };
 use invaract_model::location::Location;
 
-use crate::questions::Question;
+use crate::lookups::Lookup;
 use crate::statement::Statement;
 use crate::wire::{Field, Node, Result};
 
@@ -34,13 +34,13 @@ impl<'a> Statement<'a> {
         // Few plans have such a read, so the cheaper walk comes first.
         let may_read = plan.operators().any(|(_, op)| is_suspect(&op.kind))
             && plan.operators_in([write.query]).iter().any(|op| is_suspect(&plan[*op].kind));
-        let rows = match may_read {
-            true => vec![command.get("query").node()?.row],
+        let nodes = match may_read {
+            true => vec![command.get("query").node()?.index],
             false => self.translator.pending_rdds.clone(),
         };
         let mut found = None;
-        for row in rows {
-            let scans = self.catalogs.oracle.ask(Question::Scans { row });
+        for node in nodes {
+            let scans = self.catalogs.lookups.ask(Lookup::Scans { node });
             for scan in scans.map(Field::items).transpose()?.into_iter().flatten() {
                 if found.is_none() && self.scanned(scan)?.is_some_and(|it| overlap(&it, &deleted)) {
                     found = Some(deleted.to_string());

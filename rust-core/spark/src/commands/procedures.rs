@@ -95,7 +95,8 @@ pub(super) fn call<'a>(statement: &mut Statement<'a>, call: Node<'a>) -> Result<
 
 fn written_name(procedure: Node<'_>) -> Option<Vec<String>> {
     procedure.get_required_in(&["UnresolvedProcedure"], "nameParts").texts().ok().or_else(|| {
-        let text = literal_value(procedure.get_if_declared("identifierExpr").as_node()?)?.as_text()?;
+        let text =
+            literal_value(procedure.get_if_declared("identifierExpr").as_node()?)?.as_text()?;
         let is_plain = text.chars().all(|it| it.is_ascii_alphanumeric() || "._".contains(it));
         is_plain.then(|| text.split('.').map(str::to_owned).collect())
     })
@@ -110,18 +111,20 @@ fn by_name(statement: &Statement<'_>, parts: &[String]) -> Option<&'static Proce
     let known = ICEBERG.iter().find(|known| {
         known.name.eq_ignore_ascii_case(name) && namespace.eq_ignore_ascii_case("system")
     })?;
-    statement.catalogs.oracle.catalog(catalog).is_some_and(is_iceberg).then_some(known)
+    statement.catalogs.lookups.catalog(catalog).is_some_and(is_iceberg).then_some(known)
 }
 
 /// To `remove_orphan_files`, every file in a foreign folder is an orphan.
 fn searches_elsewhere(call: Node<'_>) -> Result<bool> {
     const PARAMETERS: [(usize, &str); 2] = [(2, "location"), (5, "file_list_view")];
-    let is_null = |argument: &Node<'_>| literal_value(*argument).is_some_and(|it| it.present().is_none());
-    let is_place = |(position, argument): (usize, &Node<'_>)| {
-        match argument.get_required_in(&["NamedArgumentExpression"], "key").as_text() {
-            Some(key) => PARAMETERS.iter().any(|(_, name)| name.eq_ignore_ascii_case(key)),
-            None => !is_null(argument) && PARAMETERS.iter().any(|(at, _)| *at == position),
-        }
+    let is_null =
+        |argument: &Node<'_>| literal_value(*argument).is_some_and(|it| it.present().is_none());
+    let is_place = |(position, argument): (usize, &Node<'_>)| match argument
+        .get_required_in(&["NamedArgumentExpression"], "key")
+        .as_text()
+    {
+        Some(key) => PARAMETERS.iter().any(|(_, name)| name.eq_ignore_ascii_case(key)),
+        None => !is_null(argument) && PARAMETERS.iter().any(|(at, _)| *at == position),
     };
     Ok(call.get("args").nodes()?.iter().enumerate().any(is_place))
 }

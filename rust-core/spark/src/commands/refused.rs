@@ -1,13 +1,13 @@
 //! Commands that are known, and refused. The note completes "it cannot be verified:".
 
-use super::{COMMAND, DELTA, Group, LOGICAL, Treatment};
+use super::{COMMAND, DELTA, Group, Handling, LOGICAL};
 
 const fn refused(
     package: &'static str,
     note: &'static str,
     names: &'static [&'static str],
 ) -> Group {
-    Group { package, names, treatment: Treatment::Refused, note }
+    Group { package, names, handling: Handling::Refused, note }
 }
 
 const INTERNAL: &str = "it is a step inside another command, and has no checked form on its own";

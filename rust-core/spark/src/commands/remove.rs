@@ -10,7 +10,7 @@ use invaract_model::location::{Location, TableName};
 use super::holding::by_version;
 use crate::catalogs::Existing;
 use crate::datasets::{V2Table, v2_name};
-use crate::questions::Question;
+use crate::lookups::Lookup;
 use crate::session::SESSION_CATALOG;
 use crate::statement::Statement;
 use crate::wire::{Field, Node, Result, Unreadable};
@@ -18,7 +18,8 @@ use crate::wire::{Field, Node, Result, Unreadable};
 impl<'a> Statement<'a> {
     /// The table that a DDL command acts on, unless it is a view or does not exist.
     pub(super) fn subject(&self, command: Node<'a>) -> Result<Option<Existing<'a>>> {
-        let reference = command.get_any(&["tableName", "oldName", "table", "child", "name"]).node()?;
+        let reference =
+            command.get_any(&["tableName", "oldName", "table", "child", "name"]).node()?;
         let found = match reference.spark_name() {
             "TableIdentifier" => {
                 self.catalogs.in_metastore(&self.datasets.metastore_name(reference)?)?
@@ -99,7 +100,7 @@ fn drop_of_missing_table<'a>(statement: &mut Statement<'a>, command: Node<'a>) -
         return Ok(());
     };
     let name = v2_name(child.get("catalog").node()?, child.get("identifier").node()?)?;
-    if statement.catalogs.find(&name)?.is_none() && !statement.catalogs.oracle.is_waiting() {
+    if statement.catalogs.find(&name)?.is_none() && !statement.catalogs.lookups.is_waiting() {
         let target = Dataset { table: Some(name), ..Dataset::default() };
         statement.actions.push(Action::DropMissing(target));
     }
@@ -108,11 +109,8 @@ fn drop_of_missing_table<'a>(statement: &mut Statement<'a>, command: Node<'a>) -
 
 pub(super) fn truncate<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Result<()> {
     let partition = command.get_required_in(&["TruncateTableCommand"], "partitionSpec");
-    let kind = if partition.present().is_some() {
-        RemovalKind::Partitions
-    } else {
-        RemovalKind::Truncate
-    };
+    let kind =
+        if partition.present().is_some() { RemovalKind::Partitions } else { RemovalKind::Truncate };
     statement.remove(command, |_| kind)
 }
 
@@ -129,11 +127,11 @@ pub(super) fn namespace<'a>(statement: &mut Statement<'a>, command: Node<'a>) ->
         ),
         None => (SESSION_CATALOG.to_owned(), vec![command.get("databaseName").text()?.to_owned()]),
     };
-    let oracle = statement.catalogs.oracle;
+    let lookups = statement.catalogs.lookups;
     // The metastore deletes a database's folder with whatever is in it, registered or not.
     let folder = match (catalog.as_str(), namespace.as_slice()) {
         (SESSION_CATALOG, [database]) => {
-            oracle.ask(Question::DatabasePath { database: database.clone() })
+            lookups.ask(Lookup::DatabasePath { database: database.clone() })
         }
         _ => None,
     };
@@ -148,7 +146,7 @@ pub(super) fn namespace<'a>(statement: &mut Statement<'a>, command: Node<'a>) ->
     let parent = folder.as_ref().and_then(Location::as_path).cloned();
     statement.holding.namespace = Some((catalog.clone(), namespace.clone(), parent.clone()));
     let contents = command.get("cascade").flag()?.then(|| {
-        oracle.ask(Question::NamespaceContents {
+        lookups.ask(Lookup::NamespaceContents {
             catalog: catalog.clone(),
             namespace: namespace.clone(),
         })

@@ -8,7 +8,7 @@ use invaract_model::ir::{
 use invaract_model::location::TableName;
 use invaract_model::types::Column;
 
-use super::shape::transforms;
+use super::write_builder::transforms;
 use crate::statement::Statement;
 use crate::wire::{Node, Result, Unreadable};
 
@@ -25,8 +25,8 @@ pub(super) fn table<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Res
         _ => None,
     };
     let folder = Some(&name).filter(|_| !old.is_external());
-    let folder = folder.and_then(|name| statement.catalogs.oracle.default_path(name));
-    if statement.catalogs.oracle.is_waiting() {
+    let folder = folder.and_then(|name| statement.catalogs.lookups.default_path(name));
+    if statement.catalogs.lookups.is_waiting() {
         return Ok(());
     }
     let table = loaded.map_or(old.record, |it| it.record);

@@ -4,7 +4,7 @@ use super::Category::{
     Cache, Function, Inspection, Maintenance, Metadata, Namespace, Session, Statistics, View,
     {self},
 };
-use super::{COMMAND, DELTA, Group, ICEBERG_VIEWS, LOGICAL, SOURCES, Treatment};
+use super::{COMMAND, DELTA, Group, Handling, ICEBERG_VIEWS, LOGICAL, SOURCES};
 
 const fn safe(
     category: Category,
@@ -12,7 +12,7 @@ const fn safe(
     note: &'static str,
     names: &'static [&'static str],
 ) -> Group {
-    Group { package, names, treatment: Treatment::Safe(category), note }
+    Group { package, names, handling: Handling::Safe(category), note }
 }
 
 const SHOWS: &str = "Only reads the catalog or the session";

@@ -7,7 +7,7 @@ use invaract_model::ir::{
 };
 use invaract_model::location::TableName;
 
-use super::shape::{keys, operation};
+use super::write_builder::{keys, operation};
 use crate::session::SESSION_CATALOG;
 use crate::statement::{Statement, api_of};
 use crate::wire::{Node, Options, Result, Unreadable};

@@ -5,10 +5,10 @@ use invaract_model::ir::{
 };
 
 use super::save::{drop_routing_columns, kafka_sink, to_delta_path, to_topic};
-use super::shape::keys;
+use super::write_builder::keys;
 use crate::datasets::V2Table;
 use crate::formats;
-use crate::scope::Token;
+use crate::parent_command::ParentToken;
 use crate::statement::{Statement, Undo};
 use crate::wire::{Field, Node, Options, Result};
 
@@ -228,7 +228,7 @@ fn undo_new_table(
 ) -> Option<bool> {
     let name = target.table.clone()?;
     let over_data = statement.tokens.iter().find_map(|token| match token {
-        Token::CreatedForStream { table, over_data }
+        ParentToken::CreatedForStream { table, over_data }
             if *table == name.to_string().to_lowercase() =>
         {
             Some(*over_data)

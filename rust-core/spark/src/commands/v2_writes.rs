@@ -4,7 +4,7 @@ use invaract_analysis::tautology::{Coverage, coverage};
 use invaract_model::ir::{Operation, OverwriteScope, Write};
 
 use crate::datasets::V2Table;
-use crate::scope::Scope;
+use crate::parent_command::ParentCommand;
 use crate::statement::{Stage, Statement, api_of};
 use crate::wire::{Node, Options, Result};
 
@@ -85,17 +85,17 @@ fn add<'a>(
         return Ok(());
     }
     let is_delta = target.has_format("delta");
-    statement.scope =
-        is_delta.then(|| Scope::of_write(command, &target, vec![DELTA_REPLACES_ROWS.to_owned()]));
+    statement.parent_command = is_delta
+        .then(|| ParentCommand::of_write(command, &target, vec![DELTA_REPLACES_ROWS.to_owned()]));
     let mut write = statement.write_of(query, target, Operation::Append, api_of(command))?;
     let given = write.clone();
     if !is_merge && !command.get("isByName").flag()? {
         write.renamed = statement.renamings(command, query)?;
     }
     statement.fit_into_v2_table(&mut write, v2.table, &v2.options)?;
-    if statement.stage == Stage::Rehearsed {
+    if statement.stage == Stage::Previewed {
         (write.columns, write.rows) = (given.columns.clone(), given.rows.clone());
-        super::evolution::fit_into_rehearsed(statement, &mut write, command.get("table").node()?)?;
+        super::evolution::fit_into_previewed(statement, &mut write, command.get("table").node()?)?;
     }
     write.operation = operation(statement, &write, &v2.options)?;
     if is_delta

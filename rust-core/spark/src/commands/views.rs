@@ -7,7 +7,7 @@ use invaract_model::ir::{
 use invaract_model::location::TableName;
 
 use crate::datasets::v2_name;
-use crate::questions::Question;
+use crate::lookups::Lookup;
 use crate::session::SESSION_CATALOG;
 use crate::statement::{Statement, api_of};
 use crate::wire::{Node, Result};
@@ -40,7 +40,7 @@ pub(super) fn create<'a>(statement: &mut Statement<'a>, command: Node<'a>) -> Re
         }
     };
     let query = command.get_any(&["plan", "query"]);
-    if statement.catalogs.oracle.is_waiting() {
+    if statement.catalogs.lookups.is_waiting() {
         return Ok(());
     }
     define(statement, command, (name, operation), query.node()?, names)
@@ -126,8 +126,8 @@ fn existing<'a>(statement: &Statement<'a>, command: Node<'a>) -> Result<Option<T
     if let Some(identifier) = metastore_identifier(command) {
         let parts = [identifier.get("database"), identifier.get("table")];
         let parts = parts.iter().filter_map(|part| Some(part.as_text()?.to_owned())).collect();
-        let oracle = statement.catalogs.oracle;
-        if oracle.is_true(Question::TemporaryView { parts })? || oracle.is_waiting() {
+        let lookups = statement.catalogs.lookups;
+        if lookups.is_true(Lookup::TemporaryView { parts })? || lookups.is_waiting() {
             return Ok(None);
         }
     }
@@ -169,5 +169,5 @@ fn holder<'a>(statement: &Statement<'a>, command: Node<'a>, name: &TableName) ->
 
 fn query_of<'a>(statement: &Statement<'a>, view: &TableName) -> Option<Node<'a>> {
     let TableName { catalog, namespace, name } = view.clone();
-    statement.catalogs.oracle.ask(Question::ViewQuery { catalog, namespace, name })?.as_node()
+    statement.catalogs.lookups.ask(Lookup::ViewQuery { catalog, namespace, name })?.as_node()
 }

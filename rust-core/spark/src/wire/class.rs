@@ -1,4 +1,4 @@
-//! What a plan's table says of each class in it.
+//! What a serialised plan says of each class in it.
 
 use std::ops::Range;
 

@@ -1,15 +1,15 @@
-//! The bytes of a plan's table, which are read where they lie.
+//! The bytes of a serialised plan, which are read where they lie.
 //!
 //! All but the text is little-endian words of 32 bits:
 //!
 //! | Part | Holds |
 //! |---|---|
-//! | Head | The cells of three lists (classes, rows, replies), then the number of cells and of texts |
-//! | Cells | The lists and maps: each is a count, then that many cells. A map has keys and values in turn |
+//! | Head | The values of three lists (classes, nodes, replies), then the number of values and of texts |
+//! | Values | The lists and maps: each is a count, then that many values. A map has keys and values in turn |
 //! | Ends | Where each text ends |
 //! | Text | UTF-8 |
 //!
-//! The low three bits of a cell are its [`Tag`], and the rest are a number.
+//! The low three bits of a value are its [`Tag`], and the rest are a number.
 
 pub type Word = [u8; 4];
 
@@ -20,9 +20,9 @@ pub enum Tag {
     Null,
     /// With 0 or 1.
     Flag,
-    Row,
+    Node,
     Text,
-    /// With the position of its count among the cells.
+    /// With the position of its count among the values.
     List,
     Map,
     /// The identity of a column. A larger one goes as text, as every other number does.
@@ -30,9 +30,9 @@ pub enum Tag {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Cell(pub u32);
+pub struct Value(pub u32);
 
-impl Cell {
+impl Value {
     pub fn of(word: &Word) -> Self {
         Self(u32::from_le_bytes(*word))
     }
@@ -45,7 +45,7 @@ impl Cell {
 
 #[derive(Debug, Default)]
 pub struct Packed<'a> {
-    pub cells: &'a [Word],
+    pub values: &'a [Word],
     ends: &'a [Word],
     text: &'a str,
 }
@@ -57,23 +57,25 @@ impl<'a> Packed<'a> {
             let (words, rest) = bytes.split_at_checked(count.checked_mul(size_of::<Word>())?)?;
             Some((words.as_chunks().0, rest))
         };
-        let ([classes, rows, replies, cells, texts], rest) = words(bytes, 5)? else { return None };
-        let (cells, rest) = words(rest, position(cells))?;
+        let ([classes, nodes, replies, values, texts], rest) = words(bytes, 5)? else {
+            return None;
+        };
+        let (values, rest) = words(rest, position(values))?;
         let (ends, rest) = words(rest, position(texts))?;
-        let packed = Self { cells, ends, text: std::str::from_utf8(rest).ok()? };
-        let list = |word| packed.items(Cell::of(word), Tag::List);
-        let lists = [list(classes)?, list(rows)?, list(replies)?];
+        let packed = Self { values, ends, text: std::str::from_utf8(rest).ok()? };
+        let list = |word| packed.items(Value::of(word), Tag::List);
+        let lists = [list(classes)?, list(nodes)?, list(replies)?];
         Some((packed, lists))
     }
 
-    /// The cells of a list or of a map.
-    pub fn items(&self, cell: Cell, tag: Tag) -> Option<&'a [Word]> {
-        let (count, rest) = self.cells.get(cell.number(tag)?..)?.split_first()?;
+    /// The values of a list or of a map.
+    pub fn items(&self, value: Value, tag: Tag) -> Option<&'a [Word]> {
+        let (count, rest) = self.values.get(value.number(tag)?..)?.split_first()?;
         rest.get(..position(count))
     }
 
-    pub fn text(&self, cell: Cell) -> Option<&'a str> {
-        let (end, before) = self.ends.get(..=cell.number(Tag::Text)?)?.split_last()?;
+    pub fn text(&self, value: Value) -> Option<&'a str> {
+        let (end, before) = self.ends.get(..=value.number(Tag::Text)?)?.split_last()?;
         self.text.get(before.last().map_or(0, position)..position(end))
     }
 }

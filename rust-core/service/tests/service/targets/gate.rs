@@ -96,14 +96,14 @@ impl Job {
         let kind = if request["check"].is_object() { "check" } else { "checkPipeline" };
         request[kind]["gate"] = self.gate.clone();
         if kind == "check" {
-            request[kind]["rows"] = json!({"canPlace": true});
+            request[kind]["rowCheckSupport"] = json!({"canPlace": true});
         }
         for _ in 0..MOST_ROUNDS {
             let answer =
                 self.send(&[&serde_json::to_vec(&request).unwrap(), &[0][..], attached].concat());
             let Some(questions) = answer["ask"].as_array() else { return answer };
-            let facts = request[kind]["facts"].as_array_mut().unwrap();
-            facts.extend(questions.iter().map(|it| json!({"question": it})));
+            let facts = request[kind]["lookupResults"].as_array_mut().unwrap();
+            facts.extend(questions.iter().map(|it| json!({"lookup": it})));
         }
         panic!("the core does not stop asking");
     }

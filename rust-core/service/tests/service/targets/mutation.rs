@@ -126,8 +126,8 @@ fn change(value: &mut Value, random: &mut Rng, words: &Words) {
 fn rewire(request: &mut Value, random: &mut Rng) -> Option<()> {
     let table = request.pointer_mut("/check/table")?;
     let kind = |row: &Value| Some(table["classes"][row[0].as_u64()? as usize]["kind"].clone());
-    let kinds: Vec<Option<Value>> = table["rows"].as_array()?.iter().map(kind).collect();
-    let rows = table["rows"].as_array_mut()?;
+    let kinds: Vec<Option<Value>> = table["nodes"].as_array()?.iter().map(kind).collect();
+    let rows = table["nodes"].as_array_mut()?;
     let row = random.choice(0..rows.len())?;
     let old = random.choice(references(&rows[row]))?;
     let wanted = kinds.get(old)?;

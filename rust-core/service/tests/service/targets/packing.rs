@@ -7,7 +7,7 @@ const TAG_BITS: u32 = 3;
 enum Tag {
     Null,
     Flag,
-    Row,
+    Node,
     Text,
     List,
     Map,
@@ -21,7 +21,7 @@ pub fn to_wire(request: &Value) -> Vec<u8> {
 
 /// Takes the plan out of a recorded request, and packs it. A plan of the wrong form gives no bytes.
 pub fn split(mut request: Value) -> (Value, Vec<u8>) {
-    let plan = request.get_mut("check").and_then(|it| it.as_object_mut()?.remove("table"));
+    let plan = request.get_mut("check").and_then(|it| it.as_object_mut()?.remove("plan"));
     (request, plan.as_ref().and_then(pack).unwrap_or_default())
 }
 
@@ -33,7 +33,7 @@ pub fn pack(plan: &Value) -> Option<Vec<u8>> {
     };
     let classes = plan["classes"].as_array()?.iter().map(header).collect::<Option<_>>()?;
     let mut out = Packer::default();
-    let lists = [&classes, plan["rows"].as_array()?, plan["replies"].as_array()?];
+    let lists = [&classes, plan["nodes"].as_array()?, plan["replies"].as_array()?];
     let lists = lists.map(|items| out.list(items));
     let counts = [out.cells.len(), out.ends.len()];
     let mut bytes = Vec::new();
@@ -57,7 +57,7 @@ impl Packer {
         match value {
             Value::Null => cell(Tag::Null, 0),
             Value::Bool(flag) => cell(Tag::Flag, u64::from(*flag)),
-            Value::Number(row) => cell(Tag::Row, row.as_u64().unwrap_or(u64::MAX)),
+            Value::Number(row) => cell(Tag::Node, row.as_u64().unwrap_or(u64::MAX)),
             Value::String(text) => self.text(text),
             Value::Array(items) => self.list(items),
             Value::Object(entries) => {

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 use self::recording::{Recording, Statement};
 use self::suite::Section;
+use crate::targets::packing::to_wire;
 
 /// The first day of 2025, from which a refusal dates the waiver that it suggests.
 const NOW_MS: u64 = 1_735_689_600_000;
@@ -131,6 +132,6 @@ impl Gate {
 
     fn send(&self, request: Value) -> Value {
         let host = Host { env: &|_| None, now_ms: NOW_MS };
-        serde_json::from_str(&self.service.dispatch(request.to_string().as_bytes(), &host)).unwrap()
+        serde_json::from_str(&self.service.dispatch(&to_wire(&request), &host)).unwrap()
     }
 }

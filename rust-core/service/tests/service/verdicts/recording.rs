@@ -47,7 +47,7 @@ impl Recording {
         };
         let classes: Value = self.classes.values().map(class).collect();
         let mut request = self.shared[&check.request].clone();
-        request["table"] = json!({"classes": classes, "rows": plan.nodes, "replies": replies});
+        request["plan"] = json!({"classes": classes, "nodes": plan.nodes, "replies": replies});
         request
     }
 }

@@ -56,8 +56,8 @@ final class Jobs {
     Map<String, Object> request =
         Map.of(
             "root", 0,
-            "scopes", List.of(),
-            "facts", List.of(),
+            "parentCommands", List.of(),
+            "lookupResults", List.of(),
             "session",
                 Map.of(
                     "catalog",
@@ -65,8 +65,7 @@ final class Jobs {
                     "namespace",
                     List.of("default"),
                     "settings",
-                    Map.of()),
-            "table", Map.of("classes", List.of(), "rows", List.of()));
+                    Map.of()));
     return gate.check("check", out -> request.forEach((name, value) -> out.name(name).value(value)))
         .object("refuse")
         .texts("events")

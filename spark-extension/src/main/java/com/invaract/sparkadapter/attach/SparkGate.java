@@ -93,7 +93,7 @@ public final class SparkGate {
     }
     observer.attach(session);
     enforcer.holds.attach(session);
-    EarlyDropCatalog.Installer drops = new EarlyDropCatalog.Installer(session, enforcer.guide);
+    EarlyDropCatalog.Installer drops = new EarlyDropCatalog.Installer(session, enforcer.spec);
     return function(
         plan -> {
           try {

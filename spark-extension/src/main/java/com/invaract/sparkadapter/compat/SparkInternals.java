@@ -15,7 +15,8 @@ import org.apache.spark.util.VersionUtils;
 
 /**
  * The members of Spark without which a statement would run unchecked, or a removal unheld. They are
- * private to Spark, or are known only by name, so a build that lacks one has to be found out at start.
+ * private to Spark, or are known only by name, so a build that lacks one has to be found out at
+ * start.
  */
 public final class SparkInternals {
   /** Where a session keeps its metastore. */
@@ -72,7 +73,8 @@ public final class SparkInternals {
       throw Refusals.unverifiable(
           "This Spark lacks "
               + String.join(", ", missing)
-              + ", without which a statement could run unchecked, or a refusal cost a table its data",
+              + ", without which a statement could run unchecked, or a refusal cost a table its"
+              + " data",
           "Use Apache Spark 3.5 or 4, or report this with the version of your Spark.");
     }
   }

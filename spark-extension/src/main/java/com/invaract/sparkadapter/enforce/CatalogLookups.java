@@ -33,52 +33,52 @@ public final class CatalogLookups {
   }
 
   /** Returns the object to describe in reply, or null if there is no such thing. */
-  Object answer(Message question, PlanSerializer plan) throws Exception {
-    String kind = question.text("kind");
+  Object answer(Message lookup, PlanSerializer plan) throws Exception {
+    String kind = lookup.text("kind");
     switch (kind) {
       case "metastoreTable":
-        TableIdentifier table = metastoreName(question);
+        TableIdentifier table = metastoreName(lookup);
         return metastore().tableExists(table) ? metastore().getTableRawMetadata(table) : null;
       case "defaultPath":
-        return metastore().defaultTablePath(metastoreName(question));
+        return metastore().defaultTablePath(metastoreName(lookup));
       case "databasePath":
-        String database = question.text("database");
+        String database = lookup.text("database");
         return metastore().databaseExists(database)
             ? metastore().getDatabaseMetadata(database).locationUri()
             : null;
       case "catalogTable":
-        return loadTable(question);
+        return loadTable(lookup);
       case "icebergOperations":
-        Object iceberg = SavedIcebergMetadata.load(new TableRef(session, question.object("table")));
+        Object iceberg = SavedIcebergMetadata.load(new TableRef(session, lookup.object("table")));
         return Reflect.get(iceberg, "operations").getClass().getName();
       case "droppedTable":
-        Message dropped = question.object("table");
+        Message dropped = lookup.object("table");
         return EarlyDropCatalog.takeDropped(namespace(dropped)[0], dropped.text("name"));
       case "namespaceContents":
-        return namespaceContents(question);
+        return namespaceContents(lookup);
       case "catalog":
-        return plugin(question);
+        return plugin(lookup);
       case "viewQuery":
-        return ViewQueries.queryOf(session, question);
+        return ViewQueries.queryOf(session, lookup);
       case "temporaryView":
-        return isTemporaryView(question.texts("parts"));
+        return isTemporaryView(lookup.texts("parts"));
       case "setting":
-        String key = question.text("key");
+        String key = lookup.text("key");
         return session
             .sessionState()
             .conf()
             .getConfString(key, session.sparkContext().hadoopConfiguration().get(key));
       case "calledFrom":
-        return CallStack.has(question.text("frame"));
+        return CallStack.has(lookup.text("frame"));
       case "scans":
-        return StorageScans.of(session, (LogicalPlan) plan.object(question.number("row")));
+        return StorageScans.of(session, (LogicalPlan) plan.object(lookup.number("node")));
       case "onlyValueHas":
-        return DataSearch.onlyValueHas(plan.object(question.number("row")), question.text("text"));
+        return DataSearch.onlyValueHas(plan.object(lookup.number("node")), lookup.text("text"));
       case "firstFileHas":
-        Path folder = new Path(question.text("path"));
-        return DataSearch.firstFileHas(session, folder, question.text("text"));
+        Path folder = new Path(lookup.text("path"));
+        return DataSearch.firstFileHas(session, folder, lookup.text("text"));
       case "holdsData":
-        return !new Folder(session, question.text("path")).isEmpty();
+        return !new Folder(session, lookup.text("path")).isEmpty();
       default:
         throw new IllegalArgumentException(kind);
     }

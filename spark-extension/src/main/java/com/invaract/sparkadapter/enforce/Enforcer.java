@@ -27,12 +27,12 @@ import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.apache.spark.sql.catalyst.trees.UnaryLike;
 import org.apache.spark.sql.execution.LogicalRDD;
 
-/** Puts a plan to the core, answers its questions, and acts on its verdict. */
+/** Puts a plan to the core, does its lookups, and acts on its verdict. */
 public final class Enforcer {
 
   // The stages at which the core is shown a plan.
   private static final String PARSED = "parsed";
-  private static final String REHEARSED = "rehearsed";
+  private static final String PREVIEWED = "previewed";
   private static final String ANALYSED = "analysed";
   private static final String CHECKPOINTED = "checkpointed";
 
@@ -41,9 +41,9 @@ public final class Enforcer {
 
   private final Gate gate;
   public final Observer observer;
-  public final SerializationSpec guide;
-  private final PlanSerializer.Descriptors shapes;
-  private final ParentCommands scopes = new ParentCommands();
+  public final SerializationSpec spec;
+  private final PlanSerializer.Descriptors descriptors;
+  private final ParentCommands parents = new ParentCommands();
   private final Checkpoints checkpoints = new Checkpoints();
   private final WritingRoots writingRoots;
 
@@ -53,21 +53,21 @@ public final class Enforcer {
   public Enforcer(Gate gate, Observer observer) {
     this.gate = gate;
     this.observer = observer;
-    this.guide = new SerializationSpec(gate.guide());
-    if (guide.holdsBack) {
-      SparkInternals.require(guide.earlyDropFrame);
+    this.spec = new SerializationSpec(gate.guide());
+    if (spec.holdsBack) {
+      SparkInternals.require(spec.earlyDropFrame);
     }
-    this.shapes = new PlanSerializer.Descriptors(guide);
+    this.descriptors = new PlanSerializer.Descriptors(spec);
     this.holds = new Holds(gate, observer);
-    this.rows = new RowChecks(guide, observer, holds);
-    this.writingRoots = new WritingRoots(guide);
+    this.rows = new RowChecks(spec, observer, holds);
+    this.writingRoots = new WritingRoots(spec);
   }
 
   public void beforeAnalysis(SparkSession session, LogicalPlan plan) {
     // Parameters and hints wrap the statement. A DataFrame's step sits on an analysed plan.
     LogicalPlan node = plan;
     while (!isQuery(node)) {
-      if (guide.earlyRoots.contains(node.getClass().getName())) {
+      if (spec.earlyRoots.contains(node.getClass().getName())) {
         enforce(session, node, PARSED);
         return;
       }
@@ -75,12 +75,12 @@ public final class Enforcer {
         return;
       }
       if (SchemaEvolutionPreview.isAskedFor(node)) {
-        rehearse(session, node, true);
+        preview(session, node, true);
         return;
       }
       if (node instanceof Union && !isQuery(firstOf((Union) node))) {
         for (LogicalPlan insert : SchemaEvolutionPreview.insertsOf((Union) node)) {
-          rehearse(session, insert, false);
+          preview(session, insert, false);
         }
       }
       if (!(node instanceof UnaryLike)) {
@@ -91,11 +91,11 @@ public final class Enforcer {
   }
 
   public boolean checksRows() {
-    return guide.checksRows;
+    return spec.checksRows;
   }
 
   private boolean isQuery(LogicalPlan node) {
-    return guide.queryRoots.contains(node.getClass().getName());
+    return spec.queryRoots.contains(node.getClass().getName());
   }
 
   private static LogicalPlan firstOf(Union union) {
@@ -103,11 +103,11 @@ public final class Enforcer {
   }
 
   /** An insert that is not {@code alone} could be refused later for another one's fault. */
-  private void rehearse(SparkSession session, LogicalPlan insert, boolean alone) {
-    SchemaEvolutionPreview rehearsal = SchemaEvolutionPreview.of(session, insert);
-    if (rehearsal.mayAlter) {
-      if (alone && rehearsal.plan != null) {
-        enforce(session, rehearsal.plan, REHEARSED);
+  private void preview(SparkSession session, LogicalPlan insert, boolean alone) {
+    SchemaEvolutionPreview preview = SchemaEvolutionPreview.of(session, insert);
+    if (preview.mayAlter) {
+      if (alone && preview.plan != null) {
+        enforce(session, preview.plan, PREVIEWED);
       } else {
         enforce(session, insert, PARSED);
       }
@@ -130,7 +130,7 @@ public final class Enforcer {
     try {
       Checkpoints.Made made = checkpoints.made(session, leaf);
       if (made != null) {
-        verdict(session, made, CHECKPOINTED, new PlanSerializer(shapes));
+        verdict(session, made, CHECKPOINTED, new PlanSerializer(descriptors));
       }
     } catch (Exception | LinkageError | StackOverflowError e) {
       LOG.warn("Invaract could not follow a checkpoint: {}", Failures.placeOf(e));
@@ -138,7 +138,7 @@ public final class Enforcer {
   }
 
   private void enforceRoot(SparkSession session, LogicalPlan plan) {
-    if (!guide.batchRoots.contains(plan.getClass().getName())) {
+    if (!spec.batchRoots.contains(plan.getClass().getName())) {
       enforce(session, plan, ANALYSED);
       return;
     }
@@ -154,10 +154,10 @@ public final class Enforcer {
     if (Holds.isStepping() || WrappedCommand.isRunning(plan)) {
       return;
     }
-    PlanSerializer table = new PlanSerializer(shapes);
+    PlanSerializer serializer = new PlanSerializer(descriptors);
     Message answer;
     try {
-      answer = verdict(session, plan, stage, table);
+      answer = verdict(session, plan, stage, serializer);
     } catch (ContractViolationException e) {
       throw holds.refused(session, List.of(), e);
     } catch (Exception | LinkageError | StackOverflowError e) {
@@ -179,7 +179,7 @@ public final class Enforcer {
     }
     if (stage.equals(ANALYSED)) {
       try {
-        rows.accept(session, plan, table, body);
+        rows.accept(session, plan, serializer, body);
       } catch (ContractViolationException e) {
         throw holds.refused(session, Holds.ordersIn(body), e);
       }
@@ -188,39 +188,40 @@ public final class Enforcer {
     pass(session, body);
   }
 
-  private Message verdict(SparkSession session, Object plan, String stage, PlanSerializer table)
+  private Message verdict(
+      SparkSession session, Object plan, String stage, PlanSerializer serializer)
       throws ReflectiveOperationException {
     JsonWriter fixed = new JsonWriter();
-    fixed.name("root").number(table.indexOf(plan));
+    fixed.name("root").number(serializer.indexOf(plan));
     fixed.name("stage").string(stage);
-    List<String> tokens = scopes.active();
-    fixed.name("scopes").value(tokens);
-    SessionFacts.describe(session, guide, fixed.name("session"));
+    List<String> tokens = parents.active();
+    fixed.name("parentCommands").value(tokens);
+    SessionFacts.describe(session, spec, fixed.name("session"));
     rows.describe(session, fixed);
     observer.beforeCheck(session, plan, fixed);
-    JsonWriter facts = new JsonWriter();
+    JsonWriter results = new JsonWriter();
     while (true) {
-      boolean fits = table.complete();
+      boolean fits = serializer.complete();
       Message answer =
           gate.check(
               "check",
               request -> {
-                request.items(fixed).name("facts").beginArray().items(facts).endArray();
+                request.items(fixed).name("lookupResults").beginArray().items(results).endArray();
                 request.name("oversized").flag(!fits);
               },
-              request -> fits ? table.after(request) : request);
+              request -> fits ? serializer.after(request) : request);
       if (!answer.has("ask")) {
         return answer;
       }
-      for (Message question : answer.objects("ask")) {
-        facts.beginObject().name("question").value(question.fields());
+      for (Message lookup : answer.objects("ask")) {
+        results.beginObject().name("lookup").value(lookup.fields());
         try {
-          table.reply(new CatalogLookups(session).answer(question, table));
+          serializer.reply(new CatalogLookups(session).answer(lookup, serializer));
         } catch (Exception e) {
-          table.reply(null);
-          facts.name("failure").string(Reflect.cause(e).getClass().getName());
+          serializer.reply(null);
+          results.name("failure").string(Reflect.cause(e).getClass().getName());
         }
-        facts.endObject();
+        results.endObject();
       }
     }
   }
@@ -230,8 +231,8 @@ public final class Enforcer {
       pass.texts("notes").forEach(note -> LOG.info("{}", Log.redacted(session, note)));
     }
     pass.texts("warnings").forEach(warning -> LOG.warn("{}", Log.redacted(session, warning)));
-    if (pass.has("scope")) {
-      scopes.enter(pass.object("scope"));
+    if (pass.has("parentCommand")) {
+      parents.enter(pass.object("parentCommand"));
     }
   }
 

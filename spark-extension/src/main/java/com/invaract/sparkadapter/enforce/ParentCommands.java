@@ -14,36 +14,36 @@ import java.util.Set;
 final class ParentCommands {
   private final ThreadLocal<List<Message>> entered = ThreadLocal.withInitial(ArrayList::new);
 
-  void enter(Message scope) {
-    entered.get().add(scope);
+  void enter(Message parent) {
+    entered.get().add(parent);
   }
 
-  /** Returns the tokens of the scopes that the caller is in, and forgets those that have ended. */
+  /** Returns the tokens of the parents that the caller is in, and forgets those that have ended. */
   List<String> active() {
-    List<Message> scopes = entered.get();
+    List<Message> parents = entered.get();
     List<String> tokens = new ArrayList<>();
-    if (scopes.isEmpty()) {
+    if (parents.isEmpty()) {
       return tokens;
     }
     Set<String> named = new HashSet<>();
-    for (Message scope : scopes) {
-      named.addAll(scope.texts("within"));
-      named.addAll(scope.texts("notThrough"));
+    for (Message parent : parents) {
+      named.addAll(parent.texts("within"));
+      named.addAll(parent.texts("notThrough"));
     }
     List<String> stack =
-        CallStack.among(named, found -> scopes.stream().allMatch(scope -> runs(scope, found)));
-    scopes.removeIf(scope -> !runs(scope, stack));
-    for (Message scope : scopes) {
-      if (nearest(stack, scope.texts("within")) < nearest(stack, scope.texts("notThrough"))) {
-        tokens.add(scope.text("token"));
+        CallStack.among(named, found -> parents.stream().allMatch(parent -> runs(parent, found)));
+    parents.removeIf(parent -> !runs(parent, stack));
+    for (Message parent : parents) {
+      if (nearest(stack, parent.texts("within")) < nearest(stack, parent.texts("notThrough"))) {
+        tokens.add(parent.text("token"));
       }
     }
-    scopes.removeIf(scope -> scope.flag("once"));
+    parents.removeIf(parent -> parent.flag("once"));
     return tokens;
   }
 
-  private static boolean runs(Message scope, List<String> stack) {
-    return nearest(stack, scope.texts("within")) < stack.size();
+  private static boolean runs(Message parent, List<String> stack) {
+    return nearest(stack, parent.texts("within")) < stack.size();
   }
 
   private static int nearest(List<String> stack, List<String> frames) {

@@ -165,8 +165,7 @@ final class StorageScans {
     Object strategy = Class.forName(STRATEGY).getField("MODULE$").get(null);
     Method normalize = strategy.getClass().getMethod("normalizeExprs", seq, seq);
     for (Object item :
-        Reflect.list(
-            normalize.invoke(strategy, Reflect.seq(conditions), Trees.outputOf(leaf)))) {
+        Reflect.list(normalize.invoke(strategy, Reflect.seq(conditions), Trees.outputOf(leaf)))) {
       Expression condition = (Expression) item;
       boolean prunes =
           condition.deterministic() && !condition.containsPattern(TreePattern.PLAN_EXPRESSION());

@@ -21,12 +21,12 @@ public final class EarlyDropCatalog extends ExternalCatalogWithListener {
   private static final ThreadLocal<CatalogTable> DROPPED = new ThreadLocal<>();
 
   private final ExternalCatalog real;
-  private final SerializationSpec guide;
+  private final SerializationSpec spec;
 
-  private EarlyDropCatalog(ExternalCatalog real, SerializationSpec guide) {
+  private EarlyDropCatalog(ExternalCatalog real, SerializationSpec spec) {
     super(real);
     this.real = real;
-    this.guide = guide;
+    this.spec = spec;
   }
 
   /** Returns null unless the last table that this thread's saveAsTable dropped has this name. */
@@ -44,8 +44,8 @@ public final class EarlyDropCatalog extends ExternalCatalogWithListener {
   public void dropTable(String database, String table, boolean ignoreIfNotExists, boolean purge) {
     Optional<String> caller =
         CallStack.frames().stream().filter(frame -> !frame.contains("Catalog.")).findFirst();
-    if (caller.filter(guide.earlyDropFrame::equals).isPresent()) {
-      if (guide.holdsBack) {
+    if (caller.filter(spec.earlyDropFrame::equals).isPresent()) {
+      if (spec.holdsBack) {
         return;
       }
       DROPPED.set(real.getTable(database, table));
@@ -63,12 +63,12 @@ public final class EarlyDropCatalog extends ExternalCatalogWithListener {
   /** Puts the wrapper into one session. */
   public static final class Installer {
     private final SparkSession session;
-    private final SerializationSpec guide;
+    private final SerializationSpec spec;
     private volatile boolean done = !SparkVersions.DROPS_BEFORE_PLANNING;
 
-    public Installer(SparkSession session, SerializationSpec guide) {
+    public Installer(SparkSession session, SerializationSpec spec) {
       this.session = session;
-      this.guide = guide;
+      this.spec = spec;
     }
 
     /**
@@ -93,7 +93,7 @@ public final class EarlyDropCatalog extends ExternalCatalogWithListener {
       if (real != null && !done) {
         SparkInternals.EXTERNAL_CATALOG
             .orElseThrow()
-            .set(catalog, new EarlyDropCatalog(real, guide));
+            .set(catalog, new EarlyDropCatalog(real, spec));
         done = true;
       }
     }

@@ -70,7 +70,7 @@ public final class Holds {
   /** Takes a statement that has passed every check that can precede it. */
   public void passed(SparkSession session, LogicalPlan plan, Message pass) {
     List<Message> orders = ordersIn(pass);
-    if (pass.has("rowChecks") || orders.stream().anyMatch(order -> order.has("mark"))) {
+    if (pass.has("rowChecks") || orders.stream().anyMatch(order -> order.has("commandId"))) {
       ExecutionListenerManager listeners = session.listenerManager();
       if (!Arrays.asList(listeners.listListeners()).contains(listener)) {
         listeners.register(listener);
@@ -163,8 +163,8 @@ public final class Holds {
     call(Map.of("refused", Map.of()), List.of());
   }
 
-  public void writeEnded(String mark, boolean failed) {
-    call(Map.of("writeEnded", Map.of("mark", mark, "failed", failed)), List.of());
+  public void writeEnded(String commandId, boolean failed) {
+    call(Map.of("writeEnded", Map.of("commandId", commandId, "failed", failed)), List.of());
   }
 
   /** Settles every hold, as the application can run no further statement. */

@@ -40,9 +40,9 @@ final class QueryListener implements QueryExecutionListener {
   @Override
   public void onFailure(String function, QueryExecution query, Exception cause) {
     if (observer.isActive() && isNew(query)) {
-      String ticket = RowContractViolationException.ticketIn(cause);
-      if (ticket != null) {
-        observer.guarded(() -> observer.tell("brokenRow", Map.of("ticket", ticket)));
+      String failureId = RowContractViolationException.failureIdIn(cause);
+      if (failureId != null) {
+        observer.guarded(() -> observer.tell("brokenRow", Map.of("failureId", failureId)));
       }
       // Asking for a later form of the plan could run the step that failed again.
       observer.guarded(() -> failed(query.logical()));
@@ -67,7 +67,7 @@ final class QueryListener implements QueryExecutionListener {
     if (plan instanceof Command) {
       observer.tell(
           "ran",
-          Map.of("mark", CommandIds.of(plan)),
+          Map.of("commandId", CommandIds.of(plan)),
           Execution.ofCommand(query, physical, TimeUnit.NANOSECONDS.toMillis(nanos)),
           (SparkSession) Reflect.get(query, "sparkSession"),
           plan);
@@ -89,7 +89,7 @@ final class QueryListener implements QueryExecutionListener {
   private void failed(LogicalPlan plan) throws ReflectiveOperationException {
     for (LogicalPlan command : SparkVersions.commandsOf(plan)) {
       if (command.analyzed()) {
-        observer.tell("failed", Map.of("mark", CommandIds.of(command)));
+        observer.tell("failed", Map.of("commandId", CommandIds.of(command)));
       }
     }
   }

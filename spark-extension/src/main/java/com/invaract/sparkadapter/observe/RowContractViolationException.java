@@ -11,17 +11,17 @@ public final class RowContractViolationException extends ContractViolationExcept
     implements SparkThrowable {
   private static final long serialVersionUID = 1L;
 
-  private final String ticket;
+  private final String failureId;
 
-  public RowContractViolationException(ContractViolationException refusal, String ticket) {
+  public RowContractViolationException(ContractViolationException refusal, String failureId) {
     super(refusal.getMessage(), refusal.getResult());
-    this.ticket = ticket;
+    this.failureId = failureId;
   }
 
-  /** Returns the ticket of the check that caused this failure, or null if none did. */
-  static String ticketIn(Throwable failure) {
+  /** Returns the failure id of the check that caused this failure, or null if none did. */
+  static String failureIdIn(Throwable failure) {
     RowContractViolationException refusal = causeOf(failure);
-    return refusal == null ? null : refusal.ticket;
+    return refusal == null ? null : refusal.failureId;
   }
 
   /** Returns the refusal of the row that caused this failure, or null if none did. */

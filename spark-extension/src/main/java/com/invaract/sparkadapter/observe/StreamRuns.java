@@ -115,7 +115,8 @@ final class StreamRuns {
             Object sink = Reflect.get(session.streams().get(start.id()), "streamingQuery", "sink");
             runs.put(run, new Run(session, sink));
             runOfQuery.put(start.id().toString(), run);
-            observer.tell("streamStarted", Map.of("run", run, "mark", CommandIds.ofObject(sink)));
+            observer.tell(
+                "streamStarted", Map.of("run", run, "commandId", CommandIds.ofObject(sink)));
           });
     }
 

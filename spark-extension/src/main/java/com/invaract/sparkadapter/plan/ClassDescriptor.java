@@ -149,9 +149,9 @@ final class ClassDescriptor {
   }
 
   /**
-   * Whether a parameter of an expression says more than its children do. Its arguments are sent only
-   * as those, since some expressions keep stale, unresolved copies of them. A {@code replacement} is
-   * never stale, and tells the core that the expression is a shorthand.
+   * Whether a parameter of an expression says more than its children do. Its arguments are sent
+   * only as those, since some expressions keep stale, unresolved copies of them. A {@code
+   * replacement} is never stale, and tells the core that the expression is a shorthand.
    */
   private static boolean isSetting(Object expression, Parameter parameter) {
     boolean isArgument =
@@ -169,7 +169,7 @@ final class ClassDescriptor {
       fields.remove("rows");
     }
     if (Command.class.isAssignableFrom(type) || type.getName().equals(CommandIds.STREAM)) {
-      fields.put("mark", CommandIds::of);
+      fields.put("commandId", CommandIds::of);
     }
     if (Command.class.isAssignableFrom(type)) {
       fields.put("sourceStart", ClassDescriptor::sourceStart);

@@ -34,25 +34,25 @@ public final class CommandIds {
     if (children.isEmpty()) {
       return ofObject(command);
     }
-    StringBuilder mark = new StringBuilder(command.getClass().getName());
+    StringBuilder commandId = new StringBuilder(command.getClass().getName());
     Product fields = (Product) command;
     for (int i = 0; i < fields.productArity(); i++) {
       Object field = fields.productElement(i);
       if (isAmong(field, children)) {
-        mark.append('#').append(firstColumnOf(field));
+        commandId.append('#').append(firstColumnOf(field));
       } else if (!(field instanceof Expression
           || field instanceof scala.Option
           || field instanceof scala.collection.Iterable
           || field instanceof Boolean)) {
-        mark.append('@').append(System.identityHashCode(field));
+        commandId.append('@').append(System.identityHashCode(field));
       }
     }
-    return mark.toString();
+    return commandId.toString();
   }
 
   /**
-   * A projection makes its columns anew each time that it is asked for them. A query that is too deep
-   * for Spark to give its columns counts as having none.
+   * A projection makes its columns anew each time that it is asked for them. A query that is too
+   * deep for Spark to give its columns counts as having none.
    */
   private static long firstColumnOf(Object query) {
     Object columns;

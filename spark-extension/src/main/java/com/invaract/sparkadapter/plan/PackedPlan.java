@@ -7,8 +7,8 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
 /**
- * The bytes of a serialised plan, in the form that {@code wire/packed.rs} in the core sets out. Each
- * value is one word. A list is made by pushing its items, and then closing it.
+ * The bytes of a serialised plan, in the form that {@code wire/packed.rs} in the core sets out.
+ * Each value is one word. A list is made by pushing its items, and then closing it.
  */
 final class PackedPlan {
   private static final int TAG_BITS = 3;

@@ -19,7 +19,7 @@ public final class SerializationSpec {
   /** Fields that hold a table's record, of which a {@link TableOutline} is enough. */
   final Set<String> summarizedTables;
 
-  /** Fields whose objects are described only once the core has asked a question. */
+  /** Fields whose objects are described only once the core has asked for a lookup. */
   final Set<String> lateFields;
 
   /** A plan with more objects than this, or a longer description, is not sent. */
@@ -63,26 +63,26 @@ public final class SerializationSpec {
   /** Whether that drop waits for the verdict. */
   public final boolean holdsBack;
 
-  public SerializationSpec(Message guide) {
-    earlyDropFrame = guide.text("earlyDropFrame");
-    holdsBack = guide.flag("holdsBack");
-    describesRows = guide.flag("describesRows");
-    checksRows = guide.flag("checksRows");
-    optionKeys = Set.copyOf(guide.texts("optionKeys"));
-    partitionFields = Set.copyOf(guide.texts("partitionFields"));
-    omittedFields = Set.copyOf(guide.texts("omittedFields"));
-    summarizedTables = Set.copyOf(guide.texts("summarizedTables"));
-    lateFields = Set.copyOf(guide.texts("lateFields"));
-    maxObjects = guide.number("maxObjects");
-    maxBytes = guide.number("maxBytes");
-    sentWithoutFields = Set.copyOf(guide.texts("sentWithoutFields"));
-    derivedOutputs = Set.copyOf(guide.texts("derivedOutputs"));
-    writingRoots = Set.copyOf(guide.texts("writingRoots"));
-    writerTypes = guide.texts("writerTypes");
-    batchRoots = Set.copyOf(guide.texts("batchRoots"));
-    earlyRoots = Set.copyOf(guide.texts("earlyRoots"));
-    queryRoots = Set.copyOf(guide.texts("queryRoots"));
-    sessionSettings = guide.texts("sessionSettings");
+  public SerializationSpec(Message spec) {
+    earlyDropFrame = spec.text("earlyDropFrame");
+    holdsBack = spec.flag("holdsBack");
+    describesRows = spec.flag("describesRows");
+    checksRows = spec.flag("checksRows");
+    optionKeys = Set.copyOf(spec.texts("optionKeys"));
+    partitionFields = Set.copyOf(spec.texts("partitionFields"));
+    omittedFields = Set.copyOf(spec.texts("omittedFields"));
+    summarizedTables = Set.copyOf(spec.texts("summarizedTables"));
+    lateFields = Set.copyOf(spec.texts("lateFields"));
+    maxObjects = spec.number("maxObjects");
+    maxBytes = spec.number("maxBytes");
+    sentWithoutFields = Set.copyOf(spec.texts("sentWithoutFields"));
+    derivedOutputs = Set.copyOf(spec.texts("derivedOutputs"));
+    writingRoots = Set.copyOf(spec.texts("writingRoots"));
+    writerTypes = spec.texts("writerTypes");
+    batchRoots = Set.copyOf(spec.texts("batchRoots"));
+    earlyRoots = Set.copyOf(spec.texts("earlyRoots"));
+    queryRoots = Set.copyOf(spec.texts("queryRoots"));
+    sessionSettings = spec.texts("sessionSettings");
   }
 
   boolean wantsKey(String key) {

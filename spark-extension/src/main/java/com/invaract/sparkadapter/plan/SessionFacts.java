@@ -20,7 +20,7 @@ public final class SessionFacts {
 
   private SessionFacts() {}
 
-  public static void describe(SparkSession session, SerializationSpec guide, JsonWriter out) {
+  public static void describe(SparkSession session, SerializationSpec spec, JsonWriter out) {
     SessionState state = session.sessionState();
     Object catalogs = state.catalogManager();
     out.beginObject()
@@ -29,7 +29,7 @@ public final class SessionFacts {
     out.name("namespace").value(List.of((String[]) Reflect.get(NAMESPACE, catalogs)));
     out.name("settings").beginObject();
     SQLConf conf = state.conf();
-    for (String key : guide.sessionSettings) {
+    for (String key : spec.sessionSettings) {
       String value = conf.getConfString(key, null);
       if (value != null) {
         out.name(key).value(value);

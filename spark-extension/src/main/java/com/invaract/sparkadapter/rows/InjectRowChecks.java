@@ -25,8 +25,8 @@ import scala.runtime.AbstractFunction1;
  * Spark looks into its cache and optimises.
  */
 public final class InjectRowChecks extends Rule<LogicalPlan> {
-  /** Keeps a command's mark on its checked copy, for another gate in the same session. */
-  private static final TreeNodeTag<String> MARK = new TreeNodeTag<>("invaract.mark");
+  /** Keeps a command's id on its checked copy, for another gate in the same session. */
+  private static final TreeNodeTag<String> COMMAND_ID = new TreeNodeTag<>("invaract.commandId");
 
   private final SparkSession session;
 
@@ -72,16 +72,16 @@ public final class InjectRowChecks extends Rule<LogicalPlan> {
 
   private LogicalPlan withChecks(RowChecks own, LogicalPlan command)
       throws ReflectiveOperationException {
-    Option<String> tag = command.getTagValue(MARK);
-    String mark = tag.isDefined() ? tag.get() : CommandIds.of(command);
-    List<Message> checks = own.checksOf(mark);
+    Option<String> tag = command.getTagValue(COMMAND_ID);
+    String commandId = tag.isDefined() ? tag.get() : CommandIds.of(command);
+    List<Message> checks = own.checksOf(commandId);
     if (checks == null) {
       throw cannotInject("its command was replaced after the verdict");
     }
     if (checks.isEmpty()) {
       return command;
     }
-    LogicalPlan undoable = own.undoable(session, command, mark);
+    LogicalPlan undoable = own.undoable(session, command, commandId);
     if (undoable != null) {
       return undoable;
     }
@@ -104,7 +104,7 @@ public final class InjectRowChecks extends Rule<LogicalPlan> {
       throw cannotInject("its query cannot be replaced");
     }
     checked.copyTagsFrom(command);
-    checked.setTagValue(MARK, mark);
+    checked.setTagValue(COMMAND_ID, commandId);
     return checked;
   }
 }

@@ -17,7 +17,7 @@ public final class RowCheckFailure implements Serializable {
 
   private final String[] refusals;
   private final String[] messages;
-  private final String[] tickets;
+  private final String[] failureIds;
 
   RowCheckFailure(SparkSession session, List<Message> checks) {
     refusals = checks.stream().map(check -> check.text("refusal")).toArray(String[]::new);
@@ -25,21 +25,21 @@ public final class RowCheckFailure implements Serializable {
         checks.stream()
             .map(check -> Log.redacted(session, check.text("message")))
             .toArray(String[]::new);
-    tickets = checks.stream().map(check -> check.text("ticket")).toArray(String[]::new);
+    failureIds = checks.stream().map(check -> check.text("failureId")).toArray(String[]::new);
   }
 
   /** Throws. The partition is only an argument so that the call stays above its column. */
   @SuppressWarnings("DoNotCallSuggester")
   public boolean raise(int check, int partition) {
-    throw new RowContractViolationException(refusal(check), tickets[check]);
+    throw new RowContractViolationException(refusal(check), failureIds[check]);
   }
 
   ContractViolationException refusal(int check) {
     return Message.parse(refusals[check]).toException(messages[check]);
   }
 
-  String ticket(int check) {
-    return tickets[check];
+  String failureId(int check) {
+    return failureIds[check];
   }
 
   @Override

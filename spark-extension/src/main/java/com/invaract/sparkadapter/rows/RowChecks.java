@@ -37,19 +37,19 @@ public final class RowChecks {
   /** An entry is needed only between a command's analysis and its planning. */
   private static final int MOST_ENTRIES = 1_000;
 
-  private final SerializationSpec guide;
+  private final SerializationSpec spec;
   private final Observer observer;
 
   private final Holds holds;
 
-  /** The checks for each command, by its mark. */
+  /** The checks for each command, by its id. */
   private final Map<String, List<Message>> entries = recent();
 
   /** The pass of each command whose refusal by a row has more to undo than the write itself. */
   private final Map<String, Message> watched = recent();
 
-  public RowChecks(SerializationSpec guide, Observer observer, Holds holds) {
-    this.guide = guide;
+  public RowChecks(SerializationSpec spec, Observer observer, Holds holds) {
+    this.spec = spec;
     this.observer = observer;
     this.holds = holds;
   }
@@ -67,7 +67,7 @@ public final class RowChecks {
   /** Adds to the request for a verdict what decides how rows can be checked in this session. */
   public void describe(SparkSession session, JsonWriter request)
       throws ReflectiveOperationException {
-    if (!guide.describesRows) {
+    if (!spec.describesRows) {
       return;
     }
     boolean placed =
@@ -75,50 +75,57 @@ public final class RowChecks {
             .anyMatch(
                 rule -> rule instanceof InjectRowChecks && ((InjectRowChecks) rule).serves(this));
     String shared = session.sparkContext().hadoopConfiguration().get(COMMITTER);
-    request.name("rows").beginObject().name("canPlace").value(placed);
+    request.name("rowCheckSupport").beginObject().name("canPlace").value(placed);
     request.name("committer").value(session.sessionState().conf().getConfString(COMMITTER, shared));
     request.endObject();
   }
 
   /** Takes the body of a pass. If this throws, the statement has changed nothing. */
-  public void accept(SparkSession session, LogicalPlan plan, PlanSerializer table, Message pass) {
-    if (guide.checksRows) {
-      follow(session, plan, table, pass);
+  public void accept(
+      SparkSession session, LogicalPlan plan, PlanSerializer serializer, Message pass) {
+    if (spec.checksRows) {
+      follow(session, plan, serializer, pass);
     }
   }
 
-  private void follow(SparkSession session, LogicalPlan plan, PlanSerializer table, Message pass) {
+  private void follow(
+      SparkSession session, LogicalPlan plan, PlanSerializer serializer, Message pass) {
     List<Message> orders = pass.has("rowChecks") ? pass.objects("rowChecks") : List.of();
     Map<String, LogicalPlan> commands = orRefuse(() -> QueryCommands.in(plan));
     Map<String, List<Message>> samePass = new HashMap<>();
     for (Message order : orders) {
-      String mark = order.text("mark");
+      String commandId = order.text("commandId");
       List<Message> checks = order.objects("checks");
       if (order.has("clause")) {
-        checkNow(session, () -> RowPlans.ofClause(order.object("clause"), table), checks, mark);
+        checkNow(
+            session,
+            () -> RowPlans.ofClause(order.object("clause"), serializer),
+            checks,
+            commandId);
       } else if (order.has("table")) {
         String name = new TableRef(session, order.object("table")).quoted();
-        checkNow(session, () -> session.table(name).queryExecution().analyzed(), checks, mark);
-      } else if (!commands.containsKey(mark)) {
+        checkNow(session, () -> session.table(name).queryExecution().analyzed(), checks, commandId);
+      } else if (!commands.containsKey(commandId)) {
         throw cannotInject("its command was not found");
-      } else if (order.flag("beforehand")) {
-        checkNow(session, () -> queryOf(commands.get(mark)), checks, mark);
+      } else if (order.flag("preScan")) {
+        checkNow(session, () -> queryOf(commands.get(commandId)), checks, commandId);
       } else {
-        samePass.computeIfAbsent(mark, unused -> new ArrayList<>()).addAll(checks);
+        samePass.computeIfAbsent(commandId, unused -> new ArrayList<>()).addAll(checks);
       }
     }
     entries.putAll(samePass);
-    if (pass.has("newFolder") || Holds.ordersIn(pass).stream().anyMatch(it -> it.has("mark"))) {
-      samePass.keySet().forEach(mark -> watched.put(mark, pass));
+    if (pass.has("newFolder")
+        || Holds.ordersIn(pass).stream().anyMatch(it -> it.has("commandId"))) {
+      samePass.keySet().forEach(commandId -> watched.put(commandId, pass));
     }
-    commands.keySet().forEach(mark -> entries.putIfAbsent(mark, List.of()));
+    commands.keySet().forEach(commandId -> entries.putIfAbsent(commandId, List.of()));
   }
 
   private void checkNow(
       SparkSession session,
       InjectionFaults.Attempt<LogicalPlan> query,
       List<Message> checks,
-      String mark) {
+      String commandId) {
     Row first;
     try {
       Dataset<?> broken =
@@ -126,12 +133,12 @@ public final class RowChecks {
       first = broken.selectExpr("min(" + RowPlans.BROKEN + ")").collectAsList().get(0);
     } catch (Throwable e) {
       // The query's own failure, which the write would have met too.
-      tell("failed", Map.of("mark", mark));
+      tell("failed", Map.of("commandId", commandId));
       throw e;
     }
     if (!first.isNullAt(0)) {
       RowCheckFailure alarm = new RowCheckFailure(session, checks);
-      tell("brokenRow", Map.of("ticket", alarm.ticket(first.getInt(0))));
+      tell("brokenRow", Map.of("failureId", alarm.failureId(first.getInt(0))));
       throw alarm.refusal(first.getInt(0));
     }
   }
@@ -143,12 +150,12 @@ public final class RowChecks {
   }
 
   boolean isEnabled() {
-    return guide.checksRows;
+    return spec.checksRows;
   }
 
   /** Returns the checks to inject into a command, or null if no such command has passed. */
-  List<Message> checksOf(String mark) {
-    return entries.get(mark);
+  List<Message> checksOf(String commandId) {
+    return entries.get(commandId);
   }
 
   /**
@@ -156,8 +163,10 @@ public final class RowChecks {
    * there would be nothing to clean up. The write is planned again inside it, and then gets its
    * checks.
    */
-  LogicalPlan undoable(SparkSession session, LogicalPlan write, String mark) {
-    Message pass = watched.remove(mark);
-    return pass == null ? null : new UndoableWrite(session, holds, write, mark, pass).asCommand();
+  LogicalPlan undoable(SparkSession session, LogicalPlan write, String commandId) {
+    Message pass = watched.remove(commandId);
+    return pass == null
+        ? null
+        : new UndoableWrite(session, holds, write, commandId, pass).asCommand();
   }
 }

@@ -78,35 +78,38 @@ final class RowPlans {
   }
 
   /** Returns the rows that one clause of an UPDATE or a MERGE would store. */
-  static LogicalPlan ofClause(Message clause, PlanSerializer table)
+  static LogicalPlan ofClause(Message clause, PlanSerializer serializer)
       throws ReflectiveOperationException {
-    LogicalPlan rows = (LogicalPlan) table.object(clause.number("from"));
+    LogicalPlan rows = (LogicalPlan) serializer.object(clause.number("from"));
     if (clause.has("join")) {
       Message join = clause.object("join");
       rows =
           new Join(
               rows,
-              (LogicalPlan) table.object(join.number("with")),
+              (LogicalPlan) serializer.object(join.number("with")),
               JoinType.apply(join.text("kind")),
-              Option.apply((Expression) table.object(join.number("on"))),
+              Option.apply((Expression) serializer.object(join.number("on"))),
               JoinHint.NONE());
     }
-    for (Expression earlier : expressions(clause, "unless", table)) {
+    for (Expression earlier : expressions(clause, "unless", serializer)) {
       rows = new Filter(new Not(new EqualNullSafe(earlier, Literal.TrueLiteral())), rows);
     }
     if (clause.has("when")) {
-      rows = new Filter((Expression) table.object(clause.number("when")), rows);
+      rows = new Filter((Expression) serializer.object(clause.number("when")), rows);
     }
     List<Alias> values = new ArrayList<>();
-    for (Expression value : expressions(clause, "values", table)) {
+    for (Expression value : expressions(clause, "values", serializer)) {
       values.add(alias(value, "value" + values.size()));
     }
     return project(values, rows);
   }
 
-  private static List<Expression> expressions(Message clause, String name, PlanSerializer table) {
+  private static List<Expression> expressions(
+      Message clause, String name, PlanSerializer serializer) {
     return ((List<?>) clause.fields().get(name))
-        .stream().map(row -> (Expression) table.object((Long) row)).collect(Collectors.toList());
+        .stream()
+            .map(row -> (Expression) serializer.object((Long) row))
+            .collect(Collectors.toList());
   }
 
   private static Expression firstBroken(

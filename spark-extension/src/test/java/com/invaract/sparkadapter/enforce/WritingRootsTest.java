@@ -17,7 +17,8 @@ class WritingRootsTest {
 
   @Test
   void aRootThatHoldsAWriterIsShownWhateverItsName() {
-    SerializationSpec spec = new Job().under("outputs: [{name: out, location: out}]").gate.enforcer.guide;
+    SerializationSpec spec =
+        new Job().under("outputs: [{name: out, location: out}]").gate.enforcer.spec;
     WritingRoots roots = new WritingRoots(spec);
 
     assertThat(roots.get(VendorWrite.class)).isTrue();

@@ -52,7 +52,7 @@ class RecordedPlansTest {
   void aHarmlessCommandCrossesAsItsClassAlone() {
     job.sql("DESCRIBE QUERY SELECT * FROM parquet.`$DIR/orders`");
 
-    assertThat(requests).isNotEmpty().allSatisfy(it -> assertThat(it).contains("\"rows\":[[0]]"));
+    assertThat(requests).isNotEmpty().allSatisfy(it -> assertThat(it).contains("\"nodes\":[[0]]"));
   }
 
   @Test

@@ -41,7 +41,7 @@ public final class ReadableRequests {
       JsonNode json = new ObjectMapper().readTree(request, 0, end);
       if (end < request.length) {
         ((ObjectNode) json.get("check"))
-            .set("table", new ReadableRequests(request, end + 1).table());
+            .set("plan", new ReadableRequests(request, end + 1).table());
       }
       return json;
     } catch (IOException e) {
@@ -57,7 +57,7 @@ public final class ReadableRequests {
       ObjectNode entry = classes.addObject().put("name", parts.get(0)).put("kind", parts.get(1));
       parts.subList(2, parts.size()).forEach(entry.putArray("fields")::add);
     }
-    table.set("rows", value(words.get(1)));
+    table.set("nodes", value(words.get(1)));
     table.set("replies", value(words.get(2)));
     return table;
   }

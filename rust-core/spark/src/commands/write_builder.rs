@@ -122,7 +122,7 @@ impl<'a> Statement<'a> {
         };
         let is_on = |key: &str| {
             self.catalogs
-                .oracle
+                .lookups
                 .setting(key.to_owned())
                 .is_some_and(|value| value.eq_ignore_ascii_case("true"))
         };
@@ -169,12 +169,12 @@ impl<'a> Statement<'a> {
             if item.spark_name() != "Alias" {
                 return true;
             }
-            let marks = item.get("privateKeys").present().and_then(|it| it.texts().ok());
+            let private_keys = item.get("privateKeys").present().and_then(|it| it.texts().ok());
             let is_column = |value: &Node<'_>| value.spark_name() == "AttributeReference";
             let is_bare = item.get("explicitMetadata").present().is_none()
                 && item.children().is_ok_and(|it| it.iter().all(is_column));
             item.get("sourceStart").as_text() == origin
-                && !marks.iter().flatten().any(|mark| mark == USER_ALIAS)
+                && !private_keys.iter().flatten().any(|key| key == USER_ALIAS)
                 && (origin.is_some() || by_delta || !is_bare)
         };
         let mut renamed = Vec::new();

@@ -1,6 +1,6 @@
 //! What the core asks the shim when a plan does not say enough.
 //!
-//! A question with no reply yet is noted and reads as "no such thing". The verdict of that round is
+//! A lookup with no reply yet is noted and reads as "no such thing". The verdict of that round is
 //! thrown away, and the shim sends the request again with the replies.
 
 use std::cell::{OnceCell, RefCell};
@@ -9,11 +9,11 @@ use invaract_model::location::TableName;
 use serde::{Deserialize, Serialize};
 
 use super::session::SESSION_CATALOG;
-use super::wire::{Field, Node, Result, Table, Unreadable};
+use super::wire::{Field, Node, Result, SerializedPlan, Unreadable};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "camelCase")]
-pub enum Question {
+pub enum Lookup {
     /// The metastore's record of a table, which costs less than loading it.
     MetastoreTable {
         database: String,
@@ -65,13 +65,13 @@ pub enum Question {
     CalledFrom {
         frame: String,
     },
-    /// What running the query in this row would read: paths of files, and leaves that list none.
+    /// What running the query at this node would read: paths of files, and leaves that list none.
     Scans {
-        row: usize,
+        node: usize,
     },
-    /// Whether the leaf in this row holds one local value, with this text in it.
+    /// Whether the leaf at this node holds one local value, with this text in it.
     OnlyValueHas {
-        row: usize,
+        node: usize,
         text: String,
     },
     /// Whether the first data file in a folder has this text near its start.
@@ -85,59 +85,59 @@ pub enum Question {
     },
 }
 
-/// Its reply is in the plan's table, at the same position.
+/// Its reply is in the serialised plan, at the same position.
 #[derive(Debug, Deserialize)]
-pub struct Fact {
-    question: Question,
+pub struct LookupResult {
+    lookup: Lookup,
     /// The class of the exception that came in place of a reply.
     failure: Option<String>,
 }
 
-pub struct Oracle<'a> {
-    table: &'a Table<'a>,
-    facts: &'a [Fact],
-    unanswered: RefCell<Vec<Question>>,
+pub struct CatalogLookups<'a> {
+    serialized: &'a SerializedPlan<'a>,
+    results: &'a [LookupResult],
+    unanswered: RefCell<Vec<Lookup>>,
     /// The first reply that made no sense to a caller that cannot return an error.
     unreadable: OnceCell<String>,
 }
 
-impl<'a> Oracle<'a> {
-    pub fn new(table: &'a Table<'a>, facts: &'a [Fact]) -> Self {
-        Self { table, facts, unanswered: RefCell::default(), unreadable: OnceCell::new() }
+impl<'a> CatalogLookups<'a> {
+    pub fn new(serialized: &'a SerializedPlan<'a>, results: &'a [LookupResult]) -> Self {
+        Self { serialized, results, unanswered: RefCell::default(), unreadable: OnceCell::new() }
     }
 
-    pub fn ask(&self, question: Question) -> Option<Field<'a>> {
-        if let Some(position) = self.facts.iter().position(|fact| fact.question == question) {
-            return self.table.reply(position);
+    pub fn ask(&self, lookup: Lookup) -> Option<Field<'a>> {
+        if let Some(position) = self.results.iter().position(|result| result.lookup == lookup) {
+            return self.serialized.reply(position);
         }
         let mut unanswered = self.unanswered.borrow_mut();
-        if !unanswered.contains(&question) {
-            unanswered.push(question);
+        if !unanswered.contains(&lookup) {
+            unanswered.push(lookup);
         }
         None
     }
 
-    pub fn is_true(&self, question: Question) -> Result<bool> {
-        self.ask(question).map_or(Ok(false), Field::flag)
+    pub fn is_true(&self, lookup: Lookup) -> Result<bool> {
+        self.ask(lookup).map_or(Ok(false), Field::flag)
     }
 
     pub fn setting(&self, key: String) -> Option<&'a str> {
-        self.ask(Question::Setting { key })?.as_text()
+        self.ask(Lookup::Setting { key })?.as_text()
     }
 
     pub fn catalog(&self, catalog: &str) -> Option<Node<'a>> {
-        self.ask(Question::Catalog { catalog: catalog.to_owned() })?.as_node()
+        self.ask(Lookup::Catalog { catalog: catalog.to_owned() })?.as_node()
     }
 
     pub fn metastore_table(&self, table: &TableName) -> Result<Option<Node<'a>>> {
         let Some(database) = metastore_database(table) else { return Ok(None) };
-        self.ask(Question::MetastoreTable { database, name: table.name.clone() })
+        self.ask(Lookup::MetastoreTable { database, name: table.name.clone() })
             .map(Field::node)
             .transpose()
     }
 
     pub fn default_path(&self, table: &TableName) -> Option<&'a str> {
-        self.ask(Question::DefaultPath {
+        self.ask(Lookup::DefaultPath {
             database: metastore_database(table)?,
             name: table.name.clone(),
         })?
@@ -146,14 +146,14 @@ impl<'a> Oracle<'a> {
 
     pub fn catalog_table(&self, table: &TableName) -> Result<Option<Node<'a>>> {
         let TableName { catalog, namespace, name } = table.clone();
-        self.ask(Question::CatalogTable { catalog, namespace, name }).map(Field::node).transpose()
+        self.ask(Lookup::CatalogTable { catalog, namespace, name }).map(Field::node).transpose()
     }
 
     pub fn is_waiting(&self) -> bool {
         !self.unanswered.borrow().is_empty()
     }
 
-    pub fn take_unanswered(&self) -> Vec<Question> {
+    pub fn take_unanswered(&self) -> Vec<Lookup> {
         self.unanswered.take()
     }
 
@@ -167,35 +167,35 @@ impl<'a> Oracle<'a> {
         });
     }
 
-    /// A question that got no usable answer, with the cause. No verdict that rests on it may pass.
+    /// A lookup that got no usable answer, with the cause. No verdict that rests on it may pass.
     pub fn failure(&self) -> Option<String> {
-        let thrown = self.facts.iter().find_map(|fact| {
-            let about = match &fact.question {
-                Question::MetastoreTable { database, name }
-                | Question::DefaultPath { database, name } => {
+        let thrown = self.results.iter().find_map(|result| {
+            let about = match &result.lookup {
+                Lookup::MetastoreTable { database, name }
+                | Lookup::DefaultPath { database, name } => {
                     format!("the table {database}.{name}")
                 }
-                Question::CatalogTable { catalog, name, .. }
-                | Question::ViewQuery { catalog, name, .. } => title(catalog, name),
-                Question::IcebergOperations { table } | Question::DroppedTable { table } => {
+                Lookup::CatalogTable { catalog, name, .. }
+                | Lookup::ViewQuery { catalog, name, .. } => title(catalog, name),
+                Lookup::IcebergOperations { table } | Lookup::DroppedTable { table } => {
                     title(&table.catalog, &table.name)
                 }
-                Question::DatabasePath { database } => format!("the database {database}"),
-                Question::NamespaceContents { catalog, .. } | Question::Catalog { catalog } => {
+                Lookup::DatabasePath { database } => format!("the database {database}"),
+                Lookup::NamespaceContents { catalog, .. } | Lookup::Catalog { catalog } => {
                     format!("the catalog {catalog}")
                 }
-                Question::Setting { key } | Question::CalledFrom { frame: key } => key.clone(),
-                Question::TemporaryView { parts } => {
+                Lookup::Setting { key } | Lookup::CalledFrom { frame: key } => key.clone(),
+                Lookup::TemporaryView { parts } => {
                     format!("the view {}", invaract_model::location::redact(&parts.join(".")))
                 }
-                Question::Scans { .. } | Question::OnlyValueHas { .. } => {
+                Lookup::Scans { .. } | Lookup::OnlyValueHas { .. } => {
                     "what the query reads".to_owned()
                 }
-                Question::HoldsData { path } | Question::FirstFileHas { path, .. } => {
+                Lookup::HoldsData { path } | Lookup::FirstFileHas { path, .. } => {
                     invaract_model::location::redact(path)
                 }
             };
-            Some(format!("looking up {about} failed with {}", fact.failure.as_ref()?))
+            Some(format!("looking up {about} failed with {}", result.failure.as_ref()?))
         });
         thrown.or_else(|| self.unreadable.get().cloned())
     }

@@ -15,8 +15,9 @@ const TIME_UNITS: [&str; 7] =
 
 impl<'a> Translator<'a> {
     /// Whether the result is null only if one of `args` is.
-    pub(super) fn is_total(&mut self, node: Node<'a>, args: &[ExprId]) -> bool {
-        let result = node.get_if_declared("resultType").present().and_then(|it| self.types.of(it).ok());
+    pub(super) fn is_never_null(&mut self, node: Node<'a>, args: &[ExprId]) -> bool {
+        let result =
+            node.get_if_declared("resultType").present().and_then(|it| self.types.of(it).ok());
         // Without ANSI mode, a decimal that overflows becomes null.
         let has_room = result.is_some_and(
             |it| !matches!(it, DataType::Decimal { precision, .. } if precision >= WIDEST_DECIMAL),

@@ -1,38 +1,38 @@
 //! A verdict is given once, at the outermost command: refusing a plan that a running command raises
-//! could come after that command has dropped a table. A scope says which later plans belong to it.
+//! could come after that command has dropped a table. A parent command says which later plans belong to it.
 
 use invaract_model::ir::Dataset;
 use serde::{Deserialize, Serialize};
 
-use super::marks::mark_of;
+use super::command_ids::command_id_of;
 use super::wire::Node;
 
 /// The shim hands `token` back with each plan that it meets on this thread under a frame of `within`.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Scope {
+pub struct ParentCommand {
     token: String,
     within: Vec<String>,
-    /// Frames that suspend the scope for the plans beneath them.
+    /// Frames that suspend it for the plans beneath them.
     not_through: Vec<&'static str>,
     /// It ends with the next plan.
     once: bool,
 }
 
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Token {
-    /// A write to any of these locations has had its verdict, as part of the command with this mark.
-    Passed { locations: Vec<String>, mark: Option<String> },
+pub enum ParentToken {
+    /// A write to any of these locations has had its verdict, as part of the command with this id.
+    Passed { locations: Vec<String>, command_id: Option<String> },
     /// The plan is only being explained.
     Explaining,
     /// `toTable` has just created the table of this name.
     CreatedForStream { table: String, over_data: bool },
 }
 
-impl Scope {
+impl ParentCommand {
     pub fn of_write(command: Node<'_>, target: &Dataset, within: Vec<String>) -> Self {
-        let mark = mark_of(command);
-        Self::new(&Token::Passed { locations: names(target).collect(), mark }, within)
+        let command_id = command_id_of(command);
+        Self::new(&ParentToken::Passed { locations: names(target).collect(), command_id }, within)
     }
 
     /// EXPLAIN runs nothing, unless planning itself starts a statement: EXECUTE IMMEDIATE does, and so
@@ -48,16 +48,17 @@ impl Scope {
                 "DataStreamWriter.startInternal",
                 "QueryExecution.eagerlyExecuteCommands",
             ],
-            ..Self::new(&Token::Explaining, vec!["ExplainCommand.run".to_owned()])
+            ..Self::new(&ParentToken::Explaining, vec!["ExplainCommand.run".to_owned()])
         }
     }
 
     pub fn of_create(target: &Dataset, over_data: bool) -> Self {
-        let token = Token::CreatedForStream { table: target.to_string().to_lowercase(), over_data };
+        let token =
+            ParentToken::CreatedForStream { table: target.to_string().to_lowercase(), over_data };
         Self { once: true, ..Self::new(&token, vec!["DataStreamWriter.toTable".to_owned()]) }
     }
 
-    fn new(token: &Token, within: Vec<String>) -> Self {
+    fn new(token: &ParentToken, within: Vec<String>) -> Self {
         Self {
             token: serde_json::to_string(token).unwrap_or_default(),
             within,
@@ -67,7 +68,7 @@ impl Scope {
     }
 }
 
-impl Token {
+impl ParentToken {
     pub fn covers(&self, target: &Dataset) -> bool {
         matches!(self, Self::Passed { locations, .. } if names(target).any(|name| locations.contains(&name)))
     }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::commands::{
-    Treatment, {self},
+    Handling, {self},
 };
 use super::job::JobSettings;
 use super::{formats, limits, operators, session, types};
@@ -73,12 +73,12 @@ const WRITER_TYPES: [&str; 4] = [
 const SUMMARIZED_TABLES: [&str; 3] =
     ["LogicalRelation.catalogTable", "HiveTableRelation.tableMeta", "View.desc"];
 
-/// Fields that are sent only after a question, so that a temporary view costs the same whatever its query.
+/// Fields that are sent only after a lookup, so that a temporary view costs the same whatever its query.
 const LATE_FIELDS: [&str; 1] = ["CreateViewCommand.plan"];
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Guide {
+pub struct SerializationSpec {
     option_keys: Vec<&'static str>,
     partition_fields: [&'static str; 2],
     omitted_fields: [&'static str; 15],
@@ -104,7 +104,7 @@ pub struct Guide {
     checks_rows: bool,
 }
 
-impl Guide {
+impl SerializationSpec {
     pub fn of(settings: JobSettings) -> Self {
         let classes = |wanted: fn(&commands::Entry) -> bool| {
             commands::all().filter(wanted).map(|entry| entry.class()).collect()
@@ -120,9 +120,9 @@ impl Guide {
             omitted_fields: OMITTED_FIELDS,
             summarized_tables: SUMMARIZED_TABLES,
             late_fields: LATE_FIELDS,
-            max_objects: limits::MOST_OBJECTS,
-            max_bytes: limits::MOST_BYTES,
-            sent_without_fields: classes(|entry| !matches!(entry.treatment, Treatment::Judged(_))),
+            max_objects: limits::MAX_OBJECTS,
+            max_bytes: limits::MAX_BYTES,
+            sent_without_fields: classes(|entry| !matches!(entry.handling, Handling::Checked(_))),
             derived_outputs: operators::with_derived_output()
                 .map(|name| format!("{}.{name}", commands::LOGICAL))
                 .collect(),
