@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.invaract.sparkadapter.testing.Engine;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** An older Spark stands in for a build that has lost a member of its version. */
+@Tag("every-spark")
 class SparkInternalsTest {
   @ParameterizedTest
   @CsvSource({
