@@ -287,7 +287,7 @@ impl Translator<'_> {
                 Some(step) if matches!(unit.role, Role::UnknownIo) => self.unknown_io(step, unit),
                 _ if !reported.insert((whole, is_excused)) => {}
                 _ if is_excused => self.out.warnings.push(format!(
-                    "the step `{}` is not checked: `trustedSteps` vouches for it",
+                    "the step `{}` is not checked: `trustedSteps` allows it",
                     name(whole)
                 )),
                 _ => self.out.actions.push(Action::UnknownTransform(UnknownTransform {

@@ -75,7 +75,7 @@ pub fn is_tolerated(cx: &Context<'_>, operation: &str, out: &mut CheckResult) ->
         UndeclaredOutputs::Warn => &mut out.warnings,
         UndeclaredOutputs::Allow => &mut out.notes,
     };
-    log.push(format!("{operation} is not checked: the contract does not name that place, and `undeclaredOutputs` lets it through"));
+    log.push(format!("{operation} is not checked: the contract does not name that location, and `undeclaredOutputs` lets it through"));
     true
 }
 

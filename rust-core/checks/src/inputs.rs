@@ -193,7 +193,7 @@ fn against_input(
         nullability::check_input(cx, declared, &columns, dataset, &mut found);
     } else if !promised.is_empty() {
         found.unchecked.push(format!(
-            "non-null in {} ({}) is taken as its producer's promise",
+            "non-null in {} ({}) is trusted as declared",
             title(declared),
             list(promised)
         ));

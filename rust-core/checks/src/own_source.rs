@@ -10,6 +10,8 @@ pub fn check(write: &Write, findings: &mut Findings) {
     let fix = "Write the rows to a scratch location and copy them from there, or call .checkpoint() before the write.";
     let violation = Violation::new(ViolationType::OutputLocationMismatch, message, fix);
     findings.add(
-        violation.location(&write.target).compare("a place that the query does not read", source),
+        violation
+            .location(&write.target)
+            .compare("a location that the query does not read", source),
     );
 }

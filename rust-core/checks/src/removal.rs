@@ -130,7 +130,7 @@ fn irreversible(kind: RemovalKind, operation: &str, output: &Declared) -> Violat
         _ => "INSERT OVERWRITE",
     };
     let fix = format!(
-        "Replace the rows with {safe}, which is judged before it removes any. To accept the risk, declare `irreversibleRemoval: allow` on the output."
+        "Replace the rows with {safe}, which is checked before it removes any. To accept the risk, declare `irreversibleRemoval: allow` on the output."
     );
     let violation = Violation::new(ViolationType::UnverifiableWrite, message, fix);
     Violation { command: Some(kind.statement().to_owned()), ..violation }.line(output.dataset.line)

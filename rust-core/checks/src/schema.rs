@@ -26,13 +26,13 @@ pub fn check(
     if let Some(ban) = ban_on_additions(cx, declared).filter(|_| fields.is_empty()) {
         findings
             .unchecked
-            .push(format!("`{ban}` does not bind {}, which has no schema", title(declared)));
+            .push(format!("`{ban}` does not apply to {}, which has no schema", title(declared)));
     }
     let constrained = paths_where(fields, |field| !field.constraints.is_empty());
     let status = match (constraints::are_proved(cx), declared.side) {
         (_, Side::Output) if rows::are_checked(cx) => None,
         (false, _) => Some("not checked"),
-        (true, Side::Input) => Some("taken as its producer's promise"),
+        (true, Side::Input) => Some("trusted as declared"),
         (true, Side::Output) => None,
     };
     if let Some(status) = status.filter(|_| !constrained.is_empty()) {

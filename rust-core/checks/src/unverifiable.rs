@@ -12,7 +12,7 @@ pub fn check_command(cx: &Context<'_>, command: &Unverifiable, out: &mut CheckRe
     if names.iter().any(|name| {
         cx.settings.allow_commands.iter().any(|allowed| allowed.eq_ignore_ascii_case(name))
     }) {
-        out.warnings.push(format!("{subject} is not checked: `allowCommands` vouches for it"));
+        out.warnings.push(format!("{subject} is not checked: `allowCommands` allows it"));
         return;
     }
     let fix = match names.first() {

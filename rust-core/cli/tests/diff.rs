@@ -274,7 +274,7 @@ fn the_exit_status_says_whether_the_version_is_enough() {
 fn no_credential_is_shown() {
     let at = |password| filled("", "").replace("/o\n", &format!("s3://me:{password}@b/o\n"));
     let ran = diff(&at("hunter1"), &at("hunter2"), "");
-    assert!(!ran.expect(0, &["the same place"]).stdout.contains("hunter"));
+    assert!(!ran.expect(0, &["the same location"]).stdout.contains("hunter"));
 }
 
 #[test]

@@ -249,7 +249,7 @@ impl Folder {
         owners.extend(owners.is_empty().then_some(Fallback));
         let doubt = |mistake: &Violation| Violation {
             message: format!(
-                "no valid contract names this place, and a broken one may: {}",
+                "no valid contract names this location, and a broken one may: {}",
                 mistake.message
             ),
             ..mistake.clone()

@@ -120,7 +120,7 @@ violation_types! {
         "A column of an input has another type than the declared one."
         "Ask the input's producer about the change. If the type is inferred, look for values that do not fit: a read schema turns them into nulls, unless `mode` is `FAILFAST`.";
     InputFieldNullabilityMismatch "INPUT_FIELD_NULLABILITY_MISMATCH"
-        "An input's column may be null although it is declared `nullable: false`. Spark never raises this: it calls nearly every source column nullable, so the clause is taken as the producer's promise and listed as not checked."
+        "An input's column may be null although it is declared `nullable: false`. The gate never reports this on Spark, which calls nearly every source column nullable, so the declaration is trusted and listed as not checked."
         "Make the column non-null at its source, or declare it `nullable: true`.";
     InputCsvOptionsMismatch "INPUT_CSV_OPTIONS_MISMATCH"
         "An input is read with a CSV option that differs from its `csv` block. The engine's defaults stand for options that the job leaves out."
@@ -135,7 +135,7 @@ violation_types! {
         "No step of a Beam pipeline writes a declared output, or a Spark job under `failOnMissingOutput` ends without writing it."
         "Write the output, or remove it from the contract.";
     OutputLocationMismatch "OUTPUT_LOCATION_MISMATCH"
-        "The write goes to a place that is no declared output, or it overwrites a folder that holds a declared dataset, or files or a JDBC table that its own query reads."
+        "The write goes to a location that is not a declared output, or it overwrites a folder that holds a declared dataset, or files or a JDBC table that its own query reads."
         "Write to a declared output, or declare this one. For temporary data, list its folder or database under `scratch`, in the contract or the setting.";
     OutputFormatMismatch "OUTPUT_FORMAT_MISMATCH"
         "An output is written in another format than its `format`."
@@ -178,7 +178,7 @@ violation_types! {
         "Find those rows and correct them at their source. If they are fine, change the contract.";
     UnverifiableWrite "UNVERIFIABLE_WRITE"
         "The statement may change data and Invaract cannot tell how: it is an unknown or refused command, it removes data that no contract covers, or its plan or Invaract's own library could not be read. On Beam: a step ends the pipeline without being a known write, an IO is unknown, a destination is chosen while the job runs, or the columns of a write are not stated."
-        "Use an ordinary write. The platform can name temporary places in `scratch`, vouch for a command or an IO in `allowCommands`, and for a Beam step that only reports in `trustedSteps`.";
+        "Use an ordinary write. The platform can list temporary locations in `scratch`, a trusted command or IO in `allowCommands`, and a Beam step that only reports in `trustedSteps`.";
     RuleUnverifiableDml "RULE_UNVERIFIABLE_DML"
         "A rule needs a fact about a DELETE, UPDATE or MERGE that cannot be read from its plan, as when another extension has reshaped it."
         "Simplify the statement, or run it without the extension that rewrites it.";

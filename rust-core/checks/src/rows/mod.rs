@@ -120,7 +120,7 @@ fn holds(
         (RowCheckMode::SamePass | RowCheckMode::PreScan, _) => None,
         (RowCheckMode::NonDeterministic(cause), _) => Some((
             format!(
-                "this write has to be checked in a pass beforehand, and its plan is non-deterministic: {cause}"
+                "this write has to be checked in a pre-scan, and its plan is non-deterministic: {cause}"
             ),
             "Write the rows to a scratch location, and copy them from there.".to_owned(),
         )),

@@ -77,7 +77,7 @@ The rule has these limits:
   key holds the same values, and is not tagged.
 - Names are not values. A pivot on a tagged column is refused, but it puts that column's values into the names of columns,
   and so into the violation and the report. The tags of a file's path have [limits of their own](lineage.md#limits).
-- In a folder of contracts, a tag binds only the rules of its own contract.
+- In a folder of contracts, a tag counts only for the rules of its own contract.
 - Any use of a listed function counts, even that of a UDF which is registered under the same name.",
     },
 };

@@ -137,7 +137,7 @@ impl Comparison<'_> {
             return;
         }
         let effect = Effect::of_stated(old, new, covers);
-        let note = effect.is_descriptive.then_some("the same place");
+        let note = effect.is_descriptive.then_some("the same location");
         let (old, new) = (old.map(location::redact), new.map(location::redact));
         self.add(place, old, new, Effect { note, ..effect });
     }

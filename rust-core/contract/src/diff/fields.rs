@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::{Comparison, Effect, Place, listed, paired};
 use crate::{Contract, Field, Rule, Side};
 
-const PROMISE: &str = "the proof that an output is not null can rest on this promise";
+const PROMISE: &str = "the proof that an output is not null can rest on this declaration";
 
 impl Comparison<'_> {
     /// `prefix` is the dotted path to this level of `dataset`. `closed` says whether the old and the

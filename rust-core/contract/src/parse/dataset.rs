@@ -166,7 +166,7 @@ impl Reader<'_> {
         {
             let message = format!("another output has this location, on line {}", self.line(first));
             let problem = Problem::error(Code::Duplicate, node.span, message);
-            self.report(problem.help("a write is judged by one output: join the two"));
+            self.report(problem.help("a write is checked against one output: join the two"));
         }
         Some(self.stated(node, location))
     }
@@ -200,7 +200,7 @@ impl Reader<'_> {
                 output.save_mode.as_ref().filter(|it| it.value != SaveMode::Overwrite)
         {
             let mode = mode.value.keyword();
-            let message = format!("this binds only overwrites, and the save mode is `{mode}`");
+            let message = format!("this applies only to overwrites, and the save mode is `{mode}`");
             self.report(Problem::warning(Code::NoEffect, entry.key_span, message));
         }
     }

@@ -89,7 +89,7 @@ fn dataset_key(key: &str) -> Key {
         }
         "saveMode" => {
             let modes = dataset::SAVE_MODES.iter().map(|(word, _)| *word);
-            ("Does not bind MERGE, UPDATE or DELETE.", keyword(modes))
+            ("Does not apply to MERGE, UPDATE or DELETE.", keyword(modes))
         }
         "partitionOverwriteMode" => ("What an overwrite replaces.", keyword(["static", "dynamic"])),
         "derivedFrom" => ("The inputs that a write must read.", names(0)),
@@ -134,7 +134,7 @@ fn field_key(key: &str) -> Key {
         }
         "partitioned" => ("Whether it is a partition key. Left out, it may or may not be.", flag()),
         "partitionKeyPosition" => (
-            "Its place among the partition keys, from 1. -1 is none.",
+            "Its position among the partition keys, from 1. -1 is none.",
             json!({"type": "integer", "minimum": -1, "not": {"const": 0}}),
         ),
         "sensitivityTags" => ("For lineage, and for the rule forbid_sensitive_flow.", names(0)),
@@ -165,7 +165,9 @@ fn rule(types: RuleTypes<'_>) -> Value {
     let keys_of = |rule_type: &RuleType| {
         let describe = |word: &str| match rule_type.keys.iter().find(|key| key.name == word) {
             Some(key) => (key.description, names(u8::from(key.presence == Presence::NonEmpty))),
-            None if word == "outputs" => ("The outputs that it binds. Default: all.", names(1)),
+            None if word == "outputs" => {
+                ("The outputs that it applies to. Default: all.", names(1))
+            }
             None => ("The kind of rule.", name()),
         };
         let required = rule_type.keys.iter().filter(|key| key.presence != Presence::Optional);

@@ -30,7 +30,7 @@ impl Reader<'_> {
                 Value::List(_) if near_miss(&entry.key, [KEY]).is_some() => did_you_mean(KEY),
                 _ => return true,
             };
-            let message = format!("this {} is an extension, and frees no place", quoted(&entry.key));
+            let message = format!("this {} is an extension, and makes no location scratch", quoted(&entry.key));
             self.report(Problem::warning(Code::NoEffect, entry.key_span, message).help(help));
             true
         });

@@ -169,7 +169,7 @@ impl fmt::Display for Dataset {
             (Some(table), _) => table.fmt(f),
             (None, [only]) => only.fmt(f),
             (None, [first, others @ ..]) => write!(f, "{first} and {} more", others.len()),
-            (None, []) => f.write_str("an unnamed place"),
+            (None, []) => f.write_str("an unnamed location"),
         }
     }
 }

@@ -49,7 +49,7 @@ pub const ICEBERG: [Procedure; 20] = [
     refused("migrate", "MigrateTableProcedure", IMPORTS),
     refused("snapshot", "SnapshotTableProcedure", IMPORTS),
     refused("register_table", "RegisterTableProcedure", IMPORTS),
-    refused("rewrite_table_path", "RewriteTablePathProcedure", "it writes a copy of the table's metadata to a place of its own"),
+    refused("rewrite_table_path", "RewriteTablePathProcedure", "it writes a copy of the table's metadata to a location of its own"),
 ];
 
 /// Spark 3 shows Iceberg's own node, resolved. Spark 4 runs a call as it resolves it, so there it is seen before.
@@ -78,7 +78,7 @@ pub(super) fn call<'a>(statement: &mut Statement<'a>, call: Node<'a>) -> Result<
     };
     let reason = match known {
         Some(known) if known.name == "remove_orphan_files" && searches_elsewhere(call)? => {
-            "it is told to delete from a place of the caller's choosing"
+            "it is told to delete from a location of the caller's choosing"
         }
         Some(known) if known.safe => return Ok(()),
         Some(known) => known.note,

@@ -127,7 +127,7 @@ class ExemptionsTest {
     purge();
 
     assertThat(job.rows("t")).isEmpty();
-    assertThat(answers.toString().split("`allowCommands` vouches for it", -1)).hasSize(3);
+    assertThat(answers.toString().split("`allowCommands` allows it", -1)).hasSize(3);
   }
 
   @Test

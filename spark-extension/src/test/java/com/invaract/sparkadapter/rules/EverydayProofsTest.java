@@ -99,7 +99,7 @@ class EverydayProofsTest {
       datediff(shipped, ordered) v FROM orders WHERE shipped < '2100-01-01' | range, gte: 0
       abs(delta) v FROM orders | range, gte: 0 | `Guaranteed` in ANSI mode, else `NotGuaranteed`: `abs` of the least int wraps round
       -price - 1 v FROM orders | range, gte: 0 | `Violated`: it is -1.00 or less
-      amount v FROM orders | range, gte: 0 | `NotGuaranteed`: nothing is promised of `amount`
+      amount v FROM orders | range, gte: 0 | `NotGuaranteed`: nothing is declared about `amount`
       CAST(price / qty AS decimal(10,2)) v FROM orders WHERE price > 0 | range, gt: 0 | `NotGuaranteed`: a cent over 1000 rounds to zero
       1 - score v FROM orders WHERE score >= 0 | range, lte: 1 | `NotGuaranteed`: NaN passes the filter
       upper(country) v FROM orders | length, exact: 2 | `NotGuaranteed`: `ß` becomes `SS`

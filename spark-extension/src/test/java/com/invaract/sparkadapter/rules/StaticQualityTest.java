@@ -146,7 +146,7 @@ class StaticQualityTest {
     assertThat(verdicts.of("INSERT INTO out SELECT v FROM out")).containsExactly("Guaranteed");
     assertThat(verdicts.of("INSERT INTO out SELECT v FROM t")).containsExactly("Guaranteed");
     assertThat(verdicts.unchecked())
-        .containsExactly("the constraints of input `t` (v) are taken as its producer's promise");
+        .containsExactly("the constraints of input `t` (v) are trusted as declared");
   }
 
   @Test
