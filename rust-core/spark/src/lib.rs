@@ -12,6 +12,7 @@ pub mod counts;
 mod datasets;
 mod expressions;
 mod formats;
+mod frames;
 mod holding;
 mod job;
 pub mod limits;

@@ -5,6 +5,7 @@ use invaract_model::ir::Dataset;
 use serde::{Deserialize, Serialize};
 
 use super::command_ids::command_id_of;
+use super::frames;
 use super::wire::Node;
 
 /// The shim hands `token` back with each plan that it meets on this thread under a frame of `within`.
@@ -39,23 +40,15 @@ impl ParentCommand {
     /// can a function that the optimiser evaluates.
     pub fn of_explain() -> Self {
         Self {
-            not_through: vec![
-                "Dataset$.ofRows",
-                "SparkSession.sql",
-                "DataFrameWriter.runCommand",
-                "DataFrameWriterV2.runCommand",
-                "MergeIntoWriter.merge",
-                "DataStreamWriter.startInternal",
-                "QueryExecution.eagerlyExecuteCommands",
-            ],
-            ..Self::new(&ParentToken::Explaining, vec!["ExplainCommand.run".to_owned()])
+            not_through: frames::NEW_STATEMENT.to_vec(),
+            ..Self::new(&ParentToken::Explaining, vec![frames::EXPLAIN.to_owned()])
         }
     }
 
     pub fn of_create(target: &Dataset, over_data: bool) -> Self {
         let token =
             ParentToken::CreatedForStream { table: target.to_string().to_lowercase(), over_data };
-        Self { once: true, ..Self::new(&token, vec!["DataStreamWriter.toTable".to_owned()]) }
+        Self { once: true, ..Self::new(&token, vec![frames::STREAM_TO_TABLE.to_owned()]) }
     }
 
     fn new(token: &ParentToken, within: Vec<String>) -> Self {

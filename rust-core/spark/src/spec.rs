@@ -6,7 +6,7 @@ use super::commands::{
     Handling, {self},
 };
 use super::job::JobSettings;
-use super::{formats, limits, operators, session, types};
+use super::{formats, frames, limits, operators, session, types};
 
 /// The only options and properties that leave the JVM, apart from CSV's. Others can be passwords.
 const OPTION_KEYS: [&str; 26] = [
@@ -96,6 +96,8 @@ pub struct SerializationSpec {
     session_settings: Vec<&'static str>,
     /// The end of the job may have to change the process's exit status.
     may_fail_at_exit: bool,
+    /// The method that makes a checkpoint.
+    checkpoint_frame: &'static str,
     /// Before Spark 4.1, this method drops the table that it overwrites before it shows any plan.
     early_drop_frame: &'static str,
     /// Whether that drop waits for the verdict.
@@ -137,7 +139,8 @@ impl SerializationSpec {
             query_roots: ["Project", "Aggregate"]
                 .map(|name| format!("{}.{name}", commands::LOGICAL)),
             session_settings: session::SETTINGS.iter().map(|setting| setting.0).collect(),
-            early_drop_frame: commands::SAVE_AS_TABLE,
+            checkpoint_frame: frames::CHECKPOINT,
+            early_drop_frame: frames::SAVE_AS_TABLE,
             holds_back: settings.enforces,
             describes_rows: settings.checks_rows,
             checks_rows: settings.checks_rows && settings.enforces,

@@ -6,20 +6,18 @@ use invaract_model::ir::{
 use invaract_model::location::{JdbcTable, Location, TableName};
 
 use super::holding::by_version;
+use super::later_runs;
 use super::save::into_delta_table;
 use super::write_builder::{keys, operation, transforms};
-use super::{SAVE_AS_TABLE, later_runs};
 use crate::catalogs::{Existing, is_iceberg};
 use crate::datasets::{names_a_path, v2_name};
 use crate::formats;
+use crate::frames;
 use crate::lookups::Lookup;
 use crate::parent_command::ParentCommand;
 use crate::session::{CTAS_OVER_DATA, DEFAULT_FORMAT, SESSION_CATALOG};
 use crate::statement::{Statement, api_of};
 use crate::wire::{Node, Options, Result};
-
-/// Where Spark fills a V2 table that it has just created or staged.
-const FILLS_NEW_TABLE: &str = "V2CreateTableAsSelectBaseExec.writeToTable";
 
 /// A table as a command describes it before it exists.
 struct Planned<'a> {
@@ -146,12 +144,12 @@ pub(super) fn v2_as_select<'a>(statement: &mut Statement<'a>, command: Node<'a>)
         && statement
             .catalogs
             .lookups
-            .is_true(Lookup::CalledFrom { frame: SAVE_AS_TABLE.to_owned() })?;
+            .is_true(Lookup::CalledFrom { frame: frames::SAVE_AS_TABLE.to_owned() })?;
     if statement.is_settled(&target) {
         return Ok(());
     }
     statement.parent_command =
-        Some(ParentCommand::of_write(command, &target, vec![FILLS_NEW_TABLE.to_owned()]));
+        Some(ParentCommand::of_write(command, &target, vec![frames::FILL_NEW_TABLE.to_owned()]));
     let mut write =
         statement.write_of(command.get("query").node()?, target, operation, api_of(command))?;
     write.partitioning = transforms(command.get("partitioning"))?;
@@ -261,7 +259,7 @@ fn empty(
     // Files in the default folder stay too, whether the catalog adopts them or rejects the statement.
     let folder = planned.folder.or_else(|| statement.catalogs.lookups.default_path(&planned.name));
     let has_rows = borrowed || holds_data(statement, folder)?;
-    let for_stream = Lookup::CalledFrom { frame: "DataStreamWriter.toTable".to_owned() };
+    let for_stream = Lookup::CalledFrom { frame: frames::STREAM_TO_TABLE.to_owned() };
     let mut definition = Definition { has_rows, ..definition };
     if statement.catalogs.lookups.is_true(for_stream)? {
         statement.parent_command = Some(ParentCommand::of_create(&planned.dataset, has_rows));

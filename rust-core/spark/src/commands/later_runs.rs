@@ -2,6 +2,7 @@
 
 use invaract_model::ir::{Api, LaterRuns, Operation, OverwriteScope, Write};
 
+use crate::frames;
 use crate::lookups::Lookup;
 use crate::statement::Statement;
 use crate::wire::{Node, Result};
@@ -29,7 +30,7 @@ pub(super) fn of_v2_creation<'a>(
         // Only Delta's saveAsTable keeps the table, and with it the other partitions.
         let keeps_table = overwrite_scope != OverwriteScope::Everything
             && write.target.has_format("delta")
-            && is_called_from(statement, "DataFrameWriter.saveAsTable");
+            && is_called_from(statement, frames::SAVE_AS_TABLE);
         let overwrite_scope =
             if keeps_table { overwrite_scope } else { OverwriteScope::Everything };
         write.later_runs = LaterRuns::Do(Operation::Overwrite(overwrite_scope).into());
@@ -43,8 +44,8 @@ pub(super) fn of_v2_creation<'a>(
 /// later runs. Only a draft cares about its streams.
 pub fn of_pipeline(statement: &Statement<'_>, write: &mut Write) {
     let writer = match write.api {
-        Api::DataFrame => "BatchTableWrite",
-        Api::Stream if statement.job.settings().dry_run => "StreamingTableWrite",
+        Api::DataFrame => frames::PIPELINE_BATCH,
+        Api::Stream if statement.job.settings().dry_run => frames::PIPELINE_STREAM,
         Api::Stream | Api::Sql | Api::BeamJava | Api::BeamPython => return,
     };
     let appends_to_table =

@@ -33,8 +33,6 @@ use once_cell::sync::Lazy;
 use super::statement::Statement;
 use super::wire::{Node, Result};
 
-pub(super) const SAVE_AS_TABLE: &str = "DataFrameWriter.saveAsTable";
-
 /// Commands that can take effect while Spark analyses them.
 pub(super) const EARLY_ROOTS: [&str; 2] = ["Call", "MergeIntoTable"];
 

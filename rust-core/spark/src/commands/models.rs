@@ -8,11 +8,10 @@ use std::iter::successors;
 
 use invaract_model::ir::{Dataset, OpKind, Operation, Source, Write};
 
+use crate::frames;
 use crate::lookups::Lookup;
 use crate::statement::Statement;
 use crate::wire::{Node, Result};
-
-const WRITER: &str = "MLWriter.save";
 
 /// The metadata of every model and stage has this.
 const METADATA_KEY: &str = "\"sparkVersion\"";
@@ -30,7 +29,7 @@ pub(super) fn is_by_writer(
     if !matches!(operation, Operation::FailIfExists) && statement.expects(target) {
         return Ok(false);
     }
-    statement.catalogs.lookups.is_true(Lookup::CalledFrom { frame: WRITER.to_owned() })
+    statement.catalogs.lookups.is_true(Lookup::CalledFrom { frame: frames::SAVE_MODEL.to_owned() })
 }
 
 /// Makes `write` that of a whole model, if it saves a part of one.

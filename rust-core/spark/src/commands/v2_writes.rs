@@ -4,12 +4,10 @@ use invaract_analysis::tautology::{Coverage, coverage};
 use invaract_model::ir::{Operation, OverwriteScope, Write};
 
 use crate::datasets::V2Table;
+use crate::frames;
 use crate::parent_command::ParentCommand;
 use crate::statement::{Stage, Statement, api_of};
 use crate::wire::{Node, Options, Result};
-
-/// Where Delta raises a DELETE for the rows that an overwrite replaces.
-const DELTA_REPLACES_ROWS: &str = "WriteIntoDelta.removeFiles";
 
 /// Catalogs that hold a table only for as long as Iceberg is compacting it.
 const ICEBERG_STAGING: [&str; 2] = [
@@ -85,8 +83,9 @@ fn add<'a>(
         return Ok(());
     }
     let is_delta = target.has_format("delta");
-    statement.parent_command = is_delta
-        .then(|| ParentCommand::of_write(command, &target, vec![DELTA_REPLACES_ROWS.to_owned()]));
+    statement.parent_command = is_delta.then(|| {
+        ParentCommand::of_write(command, &target, vec![frames::DELTA_REPLACE_ROWS.to_owned()])
+    });
     let mut write = statement.write_of(query, target, Operation::Append, api_of(command))?;
     let given = write.clone();
     if !is_merge && !command.get("isByName").flag()? {

@@ -17,7 +17,7 @@ public final class ClassPathExtension extends AbstractFunction1<SparkSessionExte
     implements SparkSessionExtensionsProvider {
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
-    Attachment.offer(extensions);
+    Attachment.attachLazily(extensions);
     Option<SparkContext> context = SparkContext$.MODULE$.getActive();
     if (context.isDefined()) {
       Attachment.openIfAsked(context.get());

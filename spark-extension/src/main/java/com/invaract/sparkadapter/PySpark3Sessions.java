@@ -45,7 +45,7 @@ final class PySpark3Sessions {
           Option<SparkSession> session = SparkSession.getDefaultSession();
           if (session.isDefined()) {
             // Hadoop is still listing its file systems, so the contract cannot be read yet.
-            Attachment.offer(session.get().extensions());
+            Attachment.attachLazily(session.get().extensions());
           }
         }
       } catch (LinkageError e) {
@@ -84,7 +84,7 @@ final class PySpark3Sessions {
     if (Attachment.isGated(session) || SEEN_LATE.contains(session)) {
       return;
     }
-    if (!LaunchSettings.gather(session)) {
+    if (!LaunchSettings.copyIntoContext(session)) {
       SEEN_LATE.add(session);
       return;
     }
@@ -96,7 +96,7 @@ final class PySpark3Sessions {
       if (!Attachment.isGated(session) && Attachment.attachIfAsked(own, session)) {
         append(analyzer, "extendedCheckRules", rules(own, "buildCheckRules", session));
         append(state, "planNormalizationRules", rules(own, "buildPlanNormalizationRules", session));
-        Attachment.offer(session.extensions());
+        Attachment.attachLazily(session.extensions());
         warnIfAnyHasRun();
       }
       SEEN_LATE.add(session);
@@ -155,7 +155,7 @@ final class PySpark3Sessions {
       if (session == null) {
         return;
       }
-      if (Attachment.offer(session.extensions())) {
+      if (Attachment.attachLazily(session.extensions())) {
         Attachment.openIfAsked(session.sparkContext());
       }
       if (FOUND_LATE.contains(session.extensions())) {

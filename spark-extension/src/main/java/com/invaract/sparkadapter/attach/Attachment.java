@@ -19,9 +19,9 @@ import scala.runtime.AbstractFunction2;
 
 /** Attaches an application's one gate to its sessions, once, however many ways ask for it. */
 public final class Attachment {
-  private static final Set<SparkSessionExtensions> OFFERED = weakSet();
+  private static final Set<SparkSessionExtensions> WATCHED = weakSet();
   private static final Set<SparkSessionExtensions> ATTACHED = weakSet();
-  private static final Set<SparkContext> TRIED = weakSet();
+  private static final Set<SparkContext> OPENED = weakSet();
   private static final Set<SparkSession> GATED = weakSet();
 
   private Attachment() {}
@@ -51,8 +51,8 @@ public final class Attachment {
    *
    * @return false if this had been done before
    */
-  public static boolean offer(SparkSessionExtensions extensions) {
-    if (!OFFERED.add(extensions)) {
+  public static boolean attachLazily(SparkSessionExtensions extensions) {
+    if (!WATCHED.add(extensions)) {
       return false;
     }
     extensions.injectParser(
@@ -69,7 +69,7 @@ public final class Attachment {
   /** Returns whether this call added the rules. */
   public static boolean attachIfAsked(SparkSessionExtensions extensions, SparkSession session) {
     try {
-      if (!ATTACHED.contains(extensions) && LaunchSettings.gather(session)) {
+      if (!ATTACHED.contains(extensions) && LaunchSettings.copyIntoContext(session)) {
         attach(extensions);
         openIfAsked(session.sparkContext());
         return true;
@@ -96,7 +96,7 @@ public final class Attachment {
   /** For callers whose failures Spark would swallow. Each plan then meets the failure again. */
   public static void openIfAsked(SparkContext context) {
     try {
-      if (LaunchSettings.isAskedFor(context.conf()) && TRIED.add(context)) {
+      if (LaunchSettings.hasAny(context.conf()) && OPENED.add(context)) {
         open(context);
       }
     } catch (RuntimeException e) {

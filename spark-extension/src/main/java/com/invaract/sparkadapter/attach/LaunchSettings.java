@@ -25,7 +25,7 @@ public final class LaunchSettings {
   }
 
   /** Whether a conf has any of the gate's settings. */
-  static boolean isAskedFor(SparkConf conf) {
+  static boolean hasAny(SparkConf conf) {
     return !of(conf).isEmpty();
   }
 
@@ -33,15 +33,15 @@ public final class LaunchSettings {
    * Returns whether the application has settings. A context that was made without any takes those
    * that a {@code SparkConf(false)} left behind at launch, and those of this session's builder.
    */
-  public static synchronized boolean gather(SparkSession session)
+  public static synchronized boolean copyIntoContext(SparkSession session)
       throws ReflectiveOperationException {
     SparkConf conf = session.sparkContext().conf();
-    if (!isAskedFor(conf)) {
+    if (!hasAny(conf)) {
       Map<String, String> given = of(new SparkConf(true));
       given.putAll(ofScalaMap(Reflect.get(session, "initialSessionOptions")));
       given.forEach((key, value) -> conf.set(PREFIX + key, value));
     }
-    return isAskedFor(conf);
+    return hasAny(conf);
   }
 
   public static Map<String, String> ofScalaMap(Object options) {

@@ -2,8 +2,9 @@ package com.invaract.sparkadapter.attach;
 
 import static com.invaract.sparkadapter.observe.Log.LOG;
 
-import com.invaract.sparkadapter.compat.Reflect;
+import com.invaract.sparkadapter.compat.SparkVersions;
 import com.invaract.sparkadapter.enforce.Enforcer;
+import com.invaract.sparkadapter.enforce.PlanSelector;
 import com.invaract.sparkadapter.holds.EarlyDropCatalog;
 import com.invaract.sparkadapter.observe.Observer;
 import com.invaract.sparkadapter.rows.InjectRowChecks;
@@ -35,6 +36,9 @@ public final class SparkGate {
   /** Null if the gate is off, or only warns and could not start. */
   public final Enforcer enforcer;
 
+  /** Null if {@link #enforcer} is. */
+  private final PlanSelector plans;
+
   public SparkGate(Core core, Map<String, String> settings, SparkConf conf) {
     mode = Mode.of(settings);
     Enforcer opened = null;
@@ -53,6 +57,7 @@ public final class SparkGate {
       }
     }
     enforcer = opened;
+    plans = opened == null ? null : new PlanSelector(opened);
     observer = opened == null ? new Observer() : opened.observer;
   }
 
@@ -72,18 +77,8 @@ public final class SparkGate {
     extensions.injectCheckRule(function(session -> gates.apply(session).checkRule(session)));
     extensions.injectPlanNormalizationRule(
         function(session -> new InjectRowChecks(session, () -> gates.apply(session).rows())));
-    try {
-      Reflect.call(
-          extensions,
-          "injectHintResolutionRule",
-          Function1.class,
-          function((SparkSession session) -> new BeforeAnalysis(gates.apply(session), session)));
-    } catch (NoSuchMethodException e) {
-      // Spark 3.5 lacks the hook, and runs nothing during analysis. SparkInternals stops a later
-      // Spark that lacks it.
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError(e.toString(), e);
-    }
+    SparkVersions.injectBeforeAnalysis(
+        extensions, function(session -> new BeforeAnalysis(gates.apply(session), session)));
   }
 
   /** Returns the rule that checks each analysed plan of a session. */
@@ -98,7 +93,7 @@ public final class SparkGate {
         plan -> {
           try {
             drops.beforePlan();
-            enforcer.afterAnalysis(session, plan);
+            plans.afterAnalysis(session, plan);
           } catch (Exception | LinkageError | StackOverflowError e) {
             if (mode == Mode.ENFORCE) {
               throw e;
@@ -140,8 +135,8 @@ public final class SparkGate {
     @Override
     public LogicalPlan apply(LogicalPlan plan) {
       try {
-        if (gate.enforcer != null) {
-          gate.enforcer.beforeAnalysis(session, plan);
+        if (gate.plans != null) {
+          gate.plans.beforeAnalysis(session, plan);
         }
       } catch (Exception | LinkageError | StackOverflowError e) {
         if (gate.mode == Mode.ENFORCE) {

@@ -22,7 +22,7 @@ public final class Commits {
   private static final ObjectMapper JSON = new ObjectMapper();
 
   /** A table with more commits than this since the write is not searched for the write's own. */
-  private static final int MOST_DELTA_COMMITS = 100;
+  private static final int MAX_DELTA_COMMITS = 100;
 
   private Commits() {}
 
@@ -57,7 +57,7 @@ public final class Commits {
     List<Object> commits = new ArrayList<>();
     for (long version = lastVersion(files, log); version >= 0; version--) {
       JsonNode commit = firstObject(files, commitFile(log, version)).path("commitInfo");
-      if (!commit.has("timestamp") || commits.size() == MOST_DELTA_COMMITS) {
+      if (!commit.has("timestamp") || commits.size() == MAX_DELTA_COMMITS) {
         return List.of();
       }
       long timeMs = commit.get("timestamp").asLong();

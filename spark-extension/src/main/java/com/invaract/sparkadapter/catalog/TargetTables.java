@@ -10,7 +10,7 @@ import org.apache.spark.sql.execution.datasources.SaveIntoDataSourceCommand;
 /** Finds the Delta or Iceberg table that a command or a stream's sink writes. */
 public final class TargetTables {
   /** The members that lead from a command to its table. */
-  private static final List<String> TOWARDS_TABLE =
+  private static final List<String> MEMBERS_TO_FOLLOW =
       List.of("table", "deltaTable", "targetFileIndex", "tahoeFileIndex", "deltaLog", "child");
 
   private TargetTables() {}
@@ -40,7 +40,7 @@ public final class TargetTables {
         && !has(step, "path")
         && !has(step, "dataPath")) {
       Object owner = step;
-      Optional<String> member = TOWARDS_TABLE.stream().filter(it -> has(owner, it)).findFirst();
+      Optional<String> member = MEMBERS_TO_FOLLOW.stream().filter(it -> has(owner, it)).findFirst();
       step = Reflect.get(owner, member.orElseThrow());
     }
     return step;

@@ -36,7 +36,7 @@ public final class CallStack {
    * Returns those of them that are {@code wanted}, and stops once they are {@code enough}. Asking a
    * frame for its method is the cost.
    */
-  public static List<String> among(Set<String> wanted, Predicate<List<String>> enough) {
+  public static List<String> framesAmong(Set<String> wanted, Predicate<List<String>> enough) {
     Set<String> types = new HashSet<>();
     for (String frame : wanted) {
       types.add(frame.substring(0, frame.lastIndexOf('.')));

@@ -4,11 +4,14 @@ import java.util.List;
 import java.util.stream.Collectors;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
+import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import scala.Function1;
 
 /** What differs between the versions of Spark that the one jar runs on. */
 public final class SparkVersions {
@@ -25,6 +28,21 @@ public final class SparkVersions {
 
   public static boolean isSpark3() {
     return org.apache.spark.package$.MODULE$.SPARK_VERSION().startsWith("3.");
+  }
+
+  /**
+   * Has a rule see each plan before it is analysed. Spark 3.5 lacks the hook, and runs nothing
+   * during analysis. {@link SparkInternals} stops a later Spark that lacks it.
+   */
+  public static void injectBeforeAnalysis(
+      SparkSessionExtensions extensions, Function1<SparkSession, Rule<LogicalPlan>> rules) {
+    try {
+      Reflect.call(extensions, "injectHintResolutionRule", Function1.class, rules);
+    } catch (NoSuchMethodException e) {
+      // There is nothing to inject into.
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(e.toString(), e);
+    }
   }
 
   /** Spark 4 has moved the class that makes a Dataset of a plan. */

@@ -25,10 +25,10 @@ import org.apache.spark.sql.connector.catalog.TableCatalog;
 import scala.Option;
 
 /** Looks up in catalogs and file systems what the core asks for, as it does no I/O itself. */
-public final class CatalogLookups {
+final class CatalogLookups {
   private final SparkSession session;
 
-  public CatalogLookups(SparkSession session) {
+  CatalogLookups(SparkSession session) {
     this.session = session;
   }
 

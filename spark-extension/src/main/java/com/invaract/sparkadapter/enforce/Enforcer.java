@@ -22,19 +22,10 @@ import com.invaract.verification.bridge.Refusals;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.Union;
-import org.apache.spark.sql.catalyst.trees.TreePattern;
-import org.apache.spark.sql.catalyst.trees.UnaryLike;
 import org.apache.spark.sql.execution.LogicalRDD;
 
 /** Puts a plan to the core, does its lookups, and acts on its verdict. */
 public final class Enforcer {
-
-  // The stages at which the core is shown a plan.
-  private static final String PARSED = "parsed";
-  private static final String PREVIEWED = "previewed";
-  private static final String ANALYSED = "analysed";
-  private static final String CHECKPOINTED = "checkpointed";
 
   public final RowChecks rows;
   public final Holds holds;
@@ -44,11 +35,7 @@ public final class Enforcer {
   public final SerializationSpec spec;
   private final PlanSerializer.Descriptors descriptors;
   private final ParentCommands parents = new ParentCommands();
-  private final Checkpoints checkpoints = new Checkpoints();
-  private final WritingRoots writingRoots;
-
-  /** The run of a stream whose first batch has passed on this thread. */
-  private final ThreadLocal<String> passedRun = new ThreadLocal<>();
+  private final Checkpoints checkpoints;
 
   public Enforcer(Gate gate, Observer observer) {
     this.gate = gate;
@@ -58,111 +45,40 @@ public final class Enforcer {
       SparkInternals.require(spec.earlyDropFrame);
     }
     this.descriptors = new PlanSerializer.Descriptors(spec);
+    this.checkpoints = new Checkpoints(spec);
     this.holds = new Holds(gate, observer);
     this.rows = new RowChecks(spec, observer, holds);
-    this.writingRoots = new WritingRoots(spec);
-  }
-
-  public void beforeAnalysis(SparkSession session, LogicalPlan plan) {
-    // Parameters and hints wrap the statement. A DataFrame's step sits on an analysed plan.
-    LogicalPlan node = plan;
-    while (!isQuery(node)) {
-      if (spec.earlyRoots.contains(node.getClass().getName())) {
-        enforce(session, node, PARSED);
-        return;
-      }
-      if (node.analyzed()) {
-        return;
-      }
-      if (SchemaEvolutionPreview.isAskedFor(node)) {
-        preview(session, node, true);
-        return;
-      }
-      if (node instanceof Union && !isQuery(firstOf((Union) node))) {
-        for (LogicalPlan insert : SchemaEvolutionPreview.insertsOf((Union) node)) {
-          preview(session, insert, false);
-        }
-      }
-      if (!(node instanceof UnaryLike)) {
-        return;
-      }
-      node = (LogicalPlan) ((UnaryLike<?>) node).child();
-    }
   }
 
   public boolean checksRows() {
     return spec.checksRows;
   }
 
-  private boolean isQuery(LogicalPlan node) {
-    return spec.queryRoots.contains(node.getClass().getName());
-  }
-
-  private static LogicalPlan firstOf(Union union) {
-    return (LogicalPlan) ((scala.collection.Iterable<?>) union.productElement(0)).iterator().next();
-  }
-
-  /** An insert that is not {@code alone} could be refused later for another one's fault. */
-  private void preview(SparkSession session, LogicalPlan insert, boolean alone) {
-    SchemaEvolutionPreview preview = SchemaEvolutionPreview.of(session, insert);
-    if (preview.mayAlter) {
-      if (alone && preview.plan != null) {
-        enforce(session, preview.plan, PREVIEWED);
-      } else {
-        enforce(session, insert, PARSED);
-      }
-    }
-  }
-
-  /** Runs for every step of every DataFrame, so a plan that cannot write returns at once. */
-  public void afterAnalysis(SparkSession session, LogicalPlan plan) {
-    if (plan.containsPattern(TreePattern.COMMAND())) {
-      enforce(session, plan, ANALYSED);
-    } else if (writingRoots.get(plan.getClass())) {
-      enforceRoot(session, plan);
-    } else if (plan instanceof LogicalRDD && !Holds.isStepping()) {
-      follow(session, (LogicalRDD) plan);
-    }
-  }
-
   /** A checkpoint writes no dataset, so a failure here only leaves its origin unknown. */
-  private void follow(SparkSession session, LogicalRDD leaf) {
+  void trackCheckpoint(SparkSession session, LogicalRDD leaf) {
     try {
       Checkpoints.Made made = checkpoints.made(session, leaf);
       if (made != null) {
-        verdict(session, made, CHECKPOINTED, new PlanSerializer(descriptors));
+        askCore(session, made, Stage.CHECKPOINTED, new PlanSerializer(descriptors));
       }
     } catch (Exception | LinkageError | StackOverflowError e) {
       LOG.warn("Invaract could not follow a checkpoint: {}", Failures.placeOf(e));
     }
   }
 
-  private void enforceRoot(SparkSession session, LogicalPlan plan) {
-    if (!spec.batchRoots.contains(plan.getClass().getName())) {
-      enforce(session, plan, ANALYSED);
-      return;
-    }
-    // Spark names the job group after the run. Without one, every batch is checked.
-    String run = session.sparkContext().getLocalProperty("spark.jobGroup.id");
-    if (run == null || !run.equals(passedRun.get())) {
-      enforce(session, plan, ANALYSED);
-      passedRun.set(run);
-    }
-  }
-
-  private void enforce(SparkSession session, LogicalPlan plan, String stage) {
-    if (Holds.isStepping() || WrappedCommand.isRunning(plan)) {
+  void enforce(SparkSession session, LogicalPlan plan, Stage stage) {
+    if (Holds.isInStep() || WrappedCommand.isRunning(plan)) {
       return;
     }
     PlanSerializer serializer = new PlanSerializer(descriptors);
     Message answer;
     try {
-      answer = verdict(session, plan, stage, serializer);
+      answer = askCore(session, plan, stage, serializer);
     } catch (ContractViolationException e) {
-      throw holds.refused(session, List.of(), e);
+      throw holds.onRefusal(session, List.of(), e);
     } catch (Exception | LinkageError | StackOverflowError e) {
-      observer.unreadable(plan, e);
-      throw holds.refused(
+      observer.reportUnreadable(plan, e);
+      throw holds.onRefusal(
           session,
           List.of(),
           Refusals.unverifiable(
@@ -175,25 +91,24 @@ public final class Enforcer {
     Message body = answer.object(answer.has("pass") ? "pass" : "refuse");
     observer.afterCheck(session, body);
     if (!answer.has("pass")) {
-      throw holds.refused(session, Holds.ordersIn(body), refusal(session, body));
+      throw holds.onRefusal(session, Holds.requestsIn(body), refusal(session, body));
     }
-    if (stage.equals(ANALYSED)) {
+    if (stage == Stage.ANALYSED) {
       try {
         rows.accept(session, plan, serializer, body);
       } catch (ContractViolationException e) {
-        throw holds.refused(session, Holds.ordersIn(body), e);
+        throw holds.onRefusal(session, Holds.requestsIn(body), e);
       }
-      holds.passed(session, plan, body);
+      holds.onPass(session, plan, body);
     }
-    pass(session, body);
+    onPass(session, body);
   }
 
-  private Message verdict(
-      SparkSession session, Object plan, String stage, PlanSerializer serializer)
+  private Message askCore(SparkSession session, Object plan, Stage stage, PlanSerializer serializer)
       throws ReflectiveOperationException {
     JsonWriter fixed = new JsonWriter();
     fixed.name("root").number(serializer.indexOf(plan));
-    fixed.name("stage").string(stage);
+    fixed.name("stage").string(stage.key());
     List<String> tokens = parents.active();
     fixed.name("parentCommands").value(tokens);
     SessionFacts.describe(session, spec, fixed.name("session"));
@@ -226,7 +141,7 @@ public final class Enforcer {
     }
   }
 
-  private void pass(SparkSession session, Message pass) {
+  private void onPass(SparkSession session, Message pass) {
     if (LOG.isInfoEnabled()) {
       pass.texts("notes").forEach(note -> LOG.info("{}", Log.redacted(session, note)));
     }

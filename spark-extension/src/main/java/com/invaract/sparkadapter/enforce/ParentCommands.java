@@ -31,10 +31,11 @@ final class ParentCommands {
       named.addAll(parent.texts("notThrough"));
     }
     List<String> stack =
-        CallStack.among(named, found -> parents.stream().allMatch(parent -> runs(parent, found)));
-    parents.removeIf(parent -> !runs(parent, stack));
+        CallStack.framesAmong(
+            named, found -> parents.stream().allMatch(parent -> isRunning(parent, found)));
+    parents.removeIf(parent -> !isRunning(parent, stack));
     for (Message parent : parents) {
-      if (nearest(stack, parent.texts("within")) < nearest(stack, parent.texts("notThrough"))) {
+      if (depthOf(stack, parent.texts("within")) < depthOf(stack, parent.texts("notThrough"))) {
         tokens.add(parent.text("token"));
       }
     }
@@ -42,11 +43,11 @@ final class ParentCommands {
     return tokens;
   }
 
-  private static boolean runs(Message parent, List<String> stack) {
-    return nearest(stack, parent.texts("within")) < stack.size();
+  private static boolean isRunning(Message parent, List<String> stack) {
+    return depthOf(stack, parent.texts("within")) < stack.size();
   }
 
-  private static int nearest(List<String> stack, List<String> frames) {
+  private static int depthOf(List<String> stack, List<String> frames) {
     int depth = 0;
     while (depth < stack.size() && !frames.contains(stack.get(depth))) {
       depth++;

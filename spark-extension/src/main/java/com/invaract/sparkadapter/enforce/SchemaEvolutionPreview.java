@@ -35,7 +35,7 @@ final class SchemaEvolutionPreview {
     this.plan = plan;
   }
 
-  static boolean isAskedFor(LogicalPlan node) {
+  static boolean evolvesSchema(LogicalPlan node) {
     try {
       return Reflect.getter(node.getClass(), "withSchemaEvolution").isPresent()
           && (Boolean) Reflect.get(node, "withSchemaEvolution");
@@ -49,7 +49,7 @@ final class SchemaEvolutionPreview {
     List<LogicalPlan> inserts = new ArrayList<>();
     try {
       for (Object child : Reflect.list(Reflect.get(union, "children"))) {
-        if (isAskedFor((LogicalPlan) child)) {
+        if (evolvesSchema((LogicalPlan) child)) {
           inserts.add((LogicalPlan) child);
         }
       }
@@ -74,7 +74,7 @@ final class SchemaEvolutionPreview {
     LogicalPlan table = (LogicalPlan) Reflect.get(placed, "table");
     if (!(table instanceof DataSourceV2Relation)) {
       // A table that is missing fails the statement, but a name that is computed could be any.
-      boolean isKnown = table instanceof UnresolvedRelation || isFirstApi(table);
+      boolean isKnown = table instanceof UnresolvedRelation || isV1Table(table);
       return isKnown ? NO_CHANGE : CANNOT_TELL;
     }
     if (!(Boolean) Reflect.get(table, "autoSchemaEvolution")) {
@@ -90,7 +90,7 @@ final class SchemaEvolutionPreview {
     if (Reflect.list(changes(write)).isEmpty()) {
       return NO_CHANGE;
     }
-    NamedRelation altered = altered((DataSourceV2Relation) table, changes(write));
+    NamedRelation altered = withChanges((DataSourceV2Relation) table, changes(write));
     LogicalPlan copy = (LogicalPlan) ((V2WriteCommand) write).withNewTable(altered);
     // Analysing a copy that still had changes to make would make them.
     if (!Reflect.list(changes(copy)).isEmpty()) {
@@ -100,7 +100,7 @@ final class SchemaEvolutionPreview {
     return analysed.resolved() ? new SchemaEvolutionPreview(true, analysed) : CANNOT_TELL;
   }
 
-  private static boolean isFirstApi(LogicalPlan table) {
+  private static boolean isV1Table(LogicalPlan table) {
     return table.resolved() || table.nodeName().equals("UnresolvedCatalogRelation");
   }
 
@@ -109,7 +109,7 @@ final class SchemaEvolutionPreview {
   }
 
   /** Returns the same table, under a relation that has the columns that it will have. */
-  private static NamedRelation altered(DataSourceV2Relation relation, Object changes)
+  private static NamedRelation withChanges(DataSourceV2Relation relation, Object changes)
       throws ReflectiveOperationException {
     Object schema =
         Reflect.callStatic(

@@ -77,11 +77,11 @@ final class StorageScans {
   private void visit(LogicalPlan plan) throws ReflectiveOperationException {
     pending.addAll(Reflect.list(Reflect.get(plan, "subqueries")));
     List<Object> children = Reflect.list(Trees.childrenOf(plan));
-    if (plan instanceof Filter && isOfFiles(children.get(0))) {
+    if (plan instanceof Filter && isFileRelation(children.get(0))) {
       addFiles((LogicalRelation) children.get(0), conjuncts(((Filter) plan).condition()));
     } else if (!children.isEmpty()) {
       pending.addAll(children);
-    } else if (isOfFiles(plan)) {
+    } else if (isFileRelation(plan)) {
       addFiles((LogicalRelation) plan, List.of());
     } else if (plan instanceof InMemoryRelation) {
       CachedRDDBuilder cache = ((InMemoryRelation) plan).cacheBuilder();
@@ -142,7 +142,7 @@ final class StorageScans {
                     SparkEnv.get().blockManager().master().contains(new RDDBlockId(rdd.id(), at)));
   }
 
-  private static boolean isOfFiles(Object plan) {
+  private static boolean isFileRelation(Object plan) {
     return plan instanceof LogicalRelation
         && ((LogicalRelation) plan).relation() instanceof HadoopFsRelation;
   }

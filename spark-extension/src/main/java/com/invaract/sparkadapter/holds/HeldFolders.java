@@ -78,7 +78,7 @@ final class HeldFolders {
     Map<Path, Path> targets = new LinkedHashMap<>();
     List<HoldFolder> elsewhere = new ArrayList<>();
     for (Path folder : folders) {
-      String below = below(table, folder);
+      String below = relativePath(table, folder);
       if (below == null) {
         elsewhere.add(new HoldFolder(hadoop, folder, 0, id));
         targets.put(folder, elsewhere.get(elsewhere.size() - 1).data());
@@ -228,7 +228,7 @@ final class HeldFolders {
   }
 
   /** Returns the rest of the path from its slash on, or null if it is not inside. */
-  private static String below(Path parent, Path path) {
+  private static String relativePath(Path parent, Path path) {
     String above = parent.toString();
     return (path + "/").startsWith(above + "/") ? path.toString().substring(above.length()) : null;
   }

@@ -107,7 +107,7 @@ final class HoldFolder {
   }
 
   /** Returns the folders of partitions that the same hold keeps in other places. */
-  List<String> elsewhere() throws IOException {
+  List<String> externalPartitions() throws IOException {
     Message record = record();
     return record == null ? List.of() : record.texts("elsewhere");
   }

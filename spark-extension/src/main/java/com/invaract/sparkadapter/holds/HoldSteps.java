@@ -38,7 +38,7 @@ final class HoldSteps {
   }
 
   /** Whether the step is something that the job itself has asked for. */
-  static boolean isTheJobs(Message step) {
+  static boolean isRequestedByJob(Message step) {
     return step.text("kind").equals("run") || step.text("kind").equals("dropTable");
   }
 
@@ -55,11 +55,11 @@ final class HoldSteps {
   }
 
   /** Returns the reply, or null if the step has none. */
-  Object take(Message step) throws Exception {
+  Object run(Message step) throws Exception {
     try {
       return dispatch(step);
     } catch (Exception | LinkageError e) {
-      if (isTheJobs(step)) {
+      if (isRequestedByJob(step)) {
         failure = e;
       }
       throw e;
@@ -77,7 +77,7 @@ final class HoldSteps {
         return null;
       case "run":
         hasRun = true;
-        statement.accept(step.flag("gently") ? gentle(command) : command);
+        statement.accept(step.flag("gently") ? withoutPurge(command) : command);
         return null;
       case "dropTable":
         tableIn(step).dropFromMetastore();
@@ -178,7 +178,7 @@ final class HoldSteps {
   }
 
   /** The fields of a {@code DropTable} are its table, IF EXISTS and PURGE. */
-  private static LogicalPlan gentle(LogicalPlan command) {
+  private static LogicalPlan withoutPurge(LogicalPlan command) {
     return command.nodeName().equals("DropTable")
         ? (LogicalPlan) command.makeCopy(new Object[] {command.productElement(0), true, false})
         : command;

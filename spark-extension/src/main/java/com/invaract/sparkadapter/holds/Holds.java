@@ -30,10 +30,10 @@ import org.apache.spark.sql.util.ExecutionListenerManager;
  */
 public final class Holds {
   /** The statements that a step runs are the gate's own. */
-  private static final ThreadLocal<Boolean> STEPPING = ThreadLocal.withInitial(() -> false);
+  private static final ThreadLocal<Boolean> IN_STEP = ThreadLocal.withInitial(() -> false);
 
   /** A session can have a second gate, attached from code, whose refusals count for the first. */
-  private static final Map<SparkSession, Set<Holds>> OF_SESSION = new WeakHashMap<>();
+  private static final Map<SparkSession, Set<Holds>> BY_SESSION = new WeakHashMap<>();
 
   private final Gate gate;
   private final Observer observer;
@@ -43,7 +43,7 @@ public final class Holds {
   private final HoldTimer timer = new HoldTimer(this);
 
   /** The session of the latest statement, for steps that no statement asks for. */
-  private volatile SparkSession latest;
+  private volatile SparkSession latestSession;
 
   public Holds(Gate gate, Observer observer) {
     this.gate = gate;
@@ -51,96 +51,96 @@ public final class Holds {
   }
 
   public void attach(SparkSession session) {
-    synchronized (OF_SESSION) {
-      OF_SESSION
+    synchronized (BY_SESSION) {
+      BY_SESSION
           .computeIfAbsent(session, unused -> Collections.newSetFromMap(new WeakHashMap<>()))
           .add(this);
     }
   }
 
-  public static boolean isStepping() {
-    return STEPPING.get();
+  public static boolean isInStep() {
+    return IN_STEP.get();
   }
 
-  /** Returns the orders in the body of a pass or of a refusal. */
-  public static List<Message> ordersIn(Message verdict) {
+  /** Returns the requests for holds in the body of a pass or of a refusal. */
+  public static List<Message> requestsIn(Message verdict) {
     return verdict.has("holds") ? verdict.objects("holds") : List.of();
   }
 
   /** Takes a statement that has passed every check that can precede it. */
-  public void passed(SparkSession session, LogicalPlan plan, Message pass) {
-    List<Message> orders = ordersIn(pass);
-    if (pass.has("rowChecks") || orders.stream().anyMatch(order -> order.has("commandId"))) {
+  public void onPass(SparkSession session, LogicalPlan plan, Message pass) {
+    List<Message> requests = requestsIn(pass);
+    if (pass.has("rowChecks") || requests.stream().anyMatch(hold -> hold.has("commandId"))) {
       ExecutionListenerManager listeners = session.listenerManager();
       if (!Arrays.asList(listeners.listListeners()).contains(listener)) {
         listeners.register(listener);
       }
     }
-    for (Message order : orders) {
-      if (!order.flag("surrounds")) {
-        tellPassed(order, new HoldSteps(tables, session, plan, null));
+    for (Message hold : requests) {
+      if (!hold.flag("surrounds")) {
+        sendPass(hold, new HoldSteps(tables, session, plan, null));
       }
     }
-    List<Message> surrounding =
-        orders.stream().filter(order -> order.flag("surrounds")).collect(Collectors.toList());
-    if (!surrounding.isEmpty()) {
-      WrappedCommand.whenRun(session, plan, run -> surround(session, run, surrounding, plan));
+    List<Message> wrapping =
+        requests.stream().filter(hold -> hold.flag("surrounds")).collect(Collectors.toList());
+    if (!wrapping.isEmpty()) {
+      WrappedCommand.wrapWhenRun(session, plan, run -> runWrapped(session, run, wrapping, plan));
     }
   }
 
   /** One statement can remove several outputs, and then runs inside the holds of all. */
-  private void surround(
-      SparkSession session, WrappedCommand statement, List<Message> orders, LogicalPlan form) {
-    if (orders.isEmpty()) {
+  private void runWrapped(
+      SparkSession session, WrappedCommand statement, List<Message> requests, LogicalPlan form) {
+    if (requests.isEmpty()) {
       statement.run(form);
       return;
     }
-    List<Message> rest = orders.subList(1, orders.size());
+    List<Message> rest = requests.subList(1, requests.size());
     HoldSteps steps =
-        new HoldSteps(tables, session, form, next -> surround(session, statement, rest, next));
-    tellPassed(orders.get(0), steps);
+        new HoldSteps(tables, session, form, next -> runWrapped(session, statement, rest, next));
+    sendPass(requests.get(0), steps);
     // A waiver lets a removal that could not be held go ahead.
     if (!steps.hasRun()) {
-      surround(session, statement, rest, form);
+      runWrapped(session, statement, rest, form);
     }
   }
 
-  private void tellPassed(Message order, HoldSteps steps) {
-    latest = steps.session;
+  private void sendPass(Message hold, HoldSteps steps) {
+    latestSession = steps.session;
     Set<String> notes = new LinkedHashSet<>();
-    Map<String, ?> event = Map.of("passed", Map.of("ticket", order.text("ticket")));
-    Message answer = tell(order.text("key"), event, steps, notes);
+    Map<String, ?> event = Map.of("passed", Map.of("ticket", hold.text("ticket")));
+    Message answer = runSteps(hold.text("key"), event, steps, notes);
     observer.afterCheck(steps.session, answer.object("tidings"));
     notes.addAll(answer.object("tidings").texts("warnings"));
     if (answer.has("refusal")) {
       Message refusal = answer.object("refusal");
       String text = Log.redacted(steps.session, refusal.text("message"));
-      throw refused(steps.session, List.of(order), refusal.toException(text), notes);
+      throw onRefusal(steps.session, List.of(hold), refusal.toException(text), notes);
     }
     log(steps.session, notes);
     steps.rethrow();
   }
 
   /** Returns the refusal to throw, which says what was put back and what was kept. */
-  public ContractViolationException refused(
-      SparkSession session, List<Message> orders, ContractViolationException refusal) {
-    return refused(session, orders, refusal, new LinkedHashSet<>());
+  public ContractViolationException onRefusal(
+      SparkSession session, List<Message> requests, ContractViolationException refusal) {
+    return onRefusal(session, requests, refusal, new LinkedHashSet<>());
   }
 
-  private ContractViolationException refused(
+  private ContractViolationException onRefusal(
       SparkSession session,
-      List<Message> orders,
+      List<Message> requests,
       ContractViolationException refusal,
       Set<String> notes) {
     try {
       List<Holds> all;
-      synchronized (OF_SESSION) {
-        all = List.copyOf(OF_SESSION.getOrDefault(session, Set.of(this)));
+      synchronized (BY_SESSION) {
+        all = List.copyOf(BY_SESSION.getOrDefault(session, Set.of(this)));
       }
-      all.forEach(Holds::noteRefusal);
-      for (Message order : orders) {
-        Map<String, ?> event = Map.of("refused", Map.of("ticket", order.text("ticket")));
-        tell(order.text("key"), event, new HoldSteps(tables, session, null, null), notes);
+      all.forEach(Holds::recordRefusal);
+      for (Message hold : requests) {
+        Map<String, ?> event = Map.of("refused", Map.of("ticket", hold.text("ticket")));
+        runSteps(hold.text("key"), event, new HoldSteps(tables, session, null, null), notes);
       }
     } catch (RuntimeException | LinkageError e) {
       refusal.addSuppressed(e);
@@ -152,37 +152,37 @@ public final class Holds {
     // The violations end at the first empty line, and an alert may show little more than those.
     String[] parts = refusal.getMessage().split("\n\n", 2);
     String text = parts[0] + "\n\n" + Log.redacted(session, String.join("\n", notes));
-    ContractViolationException told =
+    ContractViolationException extended =
         new ContractViolationException(
             parts.length == 1 ? text : text + "\n\n" + parts[1], refusal.getResult());
-    Arrays.stream(refusal.getSuppressed()).forEach(told::addSuppressed);
-    return told;
+    Arrays.stream(refusal.getSuppressed()).forEach(extended::addSuppressed);
+    return extended;
   }
 
-  void noteRefusal() {
-    call(Map.of("refused", Map.of()), List.of());
+  void recordRefusal() {
+    send(Map.of("refused", Map.of()), List.of());
   }
 
-  public void writeEnded(String commandId, boolean failed) {
-    call(Map.of("writeEnded", Map.of("commandId", commandId, "failed", failed)), List.of());
+  public void onWriteEnd(String commandId, boolean failed) {
+    send(Map.of("writeEnded", Map.of("commandId", commandId, "failed", failed)), List.of());
   }
 
   /** Settles every hold, as the application can run no further statement. */
   public void end() {
-    tellOfAll("ended");
+    sendForEachKey("ended");
   }
 
   /** Settles the holds whose time has come. Returns false if that failed. */
   boolean settleDue() {
-    return tellOfAll("due");
+    return sendForEachKey("due");
   }
 
-  private boolean tellOfAll(String kind) {
+  private boolean sendForEachKey(String kind) {
     try {
-      for (String key : call(Map.of("keys", Map.of()), List.of()).texts("keys")) {
+      for (String key : send(Map.of("keys", Map.of()), List.of()).texts("keys")) {
         Set<String> notes = new LinkedHashSet<>();
-        HoldSteps steps = new HoldSteps(tables, latest, null, null);
-        tell(key, Map.of(kind, Map.of("key", key)), steps, notes);
+        HoldSteps steps = new HoldSteps(tables, latestSession, null, null);
+        runSteps(key, Map.of(kind, Map.of("key", key)), steps, notes);
         log(steps.session, notes);
       }
       return true;
@@ -192,38 +192,38 @@ public final class Holds {
     }
   }
 
-  private Message tell(String key, Map<String, ?> event, HoldSteps steps, Set<String> notes) {
+  private Message runSteps(String key, Map<String, ?> event, HoldSteps steps, Set<String> notes) {
     List<Object> replies = new ArrayList<>();
     locks.lock(key);
     try {
       while (true) {
-        Message answer = call(event, replies);
+        Message answer = send(event, replies);
         notes.addAll(answer.texts("notes"));
         if (!answer.has("step")) {
           timer.schedule(steps.session.sparkContext());
           return answer;
         }
-        replies.add(take(answer.object("step"), steps));
+        replies.add(runStep(answer.object("step"), steps));
       }
     } finally {
       locks.unlock(key);
     }
   }
 
-  private static Map<String, Object> take(Message step, HoldSteps steps) {
+  private static Map<String, Object> runStep(Message step, HoldSteps steps) {
     Map<String, Object> reply = new HashMap<>();
     reply.put("step", step.fields());
-    boolean wasStepping = STEPPING.get();
-    STEPPING.set(!HoldSteps.isTheJobs(step));
+    boolean wasStepping = IN_STEP.get();
+    IN_STEP.set(!HoldSteps.isRequestedByJob(step));
     // A job that is being cancelled still needs its data back.
-    boolean interrupted = !HoldSteps.isTheJobs(step) && Thread.interrupted();
+    boolean interrupted = !HoldSteps.isRequestedByJob(step) && Thread.interrupted();
     try {
-      reply.put("value", steps.take(step));
+      reply.put("value", steps.run(step));
     } catch (Exception | LinkageError e) {
       LOG.debug("The step {} failed at {}", step.text("kind"), Failures.placeOf(e));
       reply.put("failure", Reflect.cause(e).getClass().getName());
     } finally {
-      STEPPING.set(wasStepping);
+      IN_STEP.set(wasStepping);
       if (interrupted) {
         Thread.currentThread().interrupt();
       }
@@ -231,7 +231,7 @@ public final class Holds {
     return reply;
   }
 
-  private Message call(Map<String, ?> event, List<Object> replies) {
+  private Message send(Map<String, ?> event, List<Object> replies) {
     return gate.check(
             "holds", request -> request.name("event").value(event).name("replies").value(replies))
         .object("holds");
@@ -239,7 +239,7 @@ public final class Holds {
 
   /** Returns the time until a hold falls due, or null if none will. */
   Long dueInMs() {
-    Message now = call(Map.of("keys", Map.of()), List.of());
+    Message now = send(Map.of("keys", Map.of()), List.of());
     return now.has("dueInMs") ? now.number("dueInMs") : null;
   }
 

@@ -13,7 +13,7 @@ import org.apache.spark.sql.SparkSession;
 
 /** The holds that any run has left beside a table's folder, or beside that of its database. */
 final class LeftoverHolds {
-  private static final int MOST_LEVELS_UP = 1;
+  private static final int MAX_LEVELS_UP = 1;
 
   private final TableRef table;
   private final Configuration hadoop;
@@ -48,7 +48,7 @@ final class LeftoverHolds {
       if (inPlace && levelsUp == 0) {
         hold.deleteOlderFilesIn(folder);
       }
-      for (String partition : hold.elsewhere()) {
+      for (String partition : hold.externalPartitions()) {
         new HoldFolder(hadoop, new Path(partition), 0, id).delete(false);
       }
       hold.delete(false);
@@ -56,6 +56,6 @@ final class LeftoverHolds {
   }
 
   private int levels() {
-    return folder == null ? 0 : Math.min(folder.depth(), MOST_LEVELS_UP + 1);
+    return folder == null ? 0 : Math.min(folder.depth(), MAX_LEVELS_UP + 1);
   }
 }

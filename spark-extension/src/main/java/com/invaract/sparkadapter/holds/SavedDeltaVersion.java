@@ -25,7 +25,7 @@ final class SavedDeltaVersion {
 
   private final Object log;
   private final String metadata;
-  private final boolean isCommittedElsewhere;
+  private final boolean isCatalogManaged;
   private final Configuration hadoop;
   private final DeltaLogFiles files;
 
@@ -46,7 +46,7 @@ final class SavedDeltaVersion {
             ? (String) Reflect.get(snapshot, "metadata", "json")
             : later.get(later.size() - 1);
     String protocol = (String) Reflect.get(snapshot, "protocol", "json");
-    isCommittedElsewhere =
+    isCatalogManaged =
         Stream.of("catalogManaged", "catalogOwned", "coordinatedCommits")
             .anyMatch(protocol::contains);
   }
@@ -64,7 +64,7 @@ final class SavedDeltaVersion {
   }
 
   boolean isCurrent() throws IOException {
-    return !isCommittedElsewhere && files.nextAfter(version) == version + 1;
+    return !isCatalogManaged && files.nextAfter(version) == version + 1;
   }
 
   boolean hasNewRows() throws IOException {
@@ -83,7 +83,7 @@ final class SavedDeltaVersion {
    * statistics that its removal recorded.
    */
   void revertCommits() throws ReflectiveOperationException, IOException {
-    if (isCommittedElsewhere) {
+    if (isCatalogManaged) {
       throw new UnsupportedOperationException("a catalog orders this table's commits");
     }
     long next = files.nextAfter(version);

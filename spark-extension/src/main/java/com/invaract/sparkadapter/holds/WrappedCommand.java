@@ -26,28 +26,29 @@ public final class WrappedCommand implements ExternalCommandRunner {
 
   private final SparkSession session;
   private final LogicalPlan command;
-  private final Consumer<WrappedCommand> around;
+  private final Consumer<WrappedCommand> wrapper;
   private volatile boolean started;
 
   private WrappedCommand(
-      SparkSession session, LogicalPlan command, Consumer<WrappedCommand> around) {
+      SparkSession session, LogicalPlan command, Consumer<WrappedCommand> wrapper) {
     this.session = session;
     this.command = command;
-    this.around = around;
+    this.wrapper = wrapper;
   }
 
   /** Returns a command that takes the place of one which has no result. */
-  public static LogicalPlan instead(
-      SparkSession session, LogicalPlan command, Consumer<WrappedCommand> around) {
-    return new WrappedCommand(session, command, around).asCommand();
+  public static LogicalPlan wrap(
+      SparkSession session, LogicalPlan command, Consumer<WrappedCommand> wrapper) {
+    return new WrappedCommand(session, command, wrapper).asCommand();
   }
 
   /** Has the optimiser make that swap as its last step, however the gate was attached. */
-  static void whenRun(SparkSession session, LogicalPlan command, Consumer<WrappedCommand> around) {
+  static void wrapWhenRun(
+      SparkSession session, LogicalPlan command, Consumer<WrappedCommand> wrapper) {
     Option<WrappedCommand> other = command.getTagValue(TAG);
     // Of two gates in one session, the first keeps the data.
     if (other.isEmpty() || other.get().started) {
-      command.setTagValue(TAG, new WrappedCommand(session, command, around));
+      command.setTagValue(TAG, new WrappedCommand(session, command, wrapper));
     }
     try {
       addSwap(session.sessionState().experimentalMethods());
@@ -79,7 +80,7 @@ public final class WrappedCommand implements ExternalCommandRunner {
   @Override
   public String[] executeCommand(String name, CaseInsensitiveStringMap options) {
     started = true;
-    around.accept(this);
+    wrapper.accept(this);
     return new String[0];
   }
 

@@ -26,7 +26,7 @@ final class WriteEndListener implements QueryExecutionListener {
   @Override
   public void onFailure(String function, QueryExecution query, Exception cause) {
     if (RowContractViolationException.refusalIn(cause) != null) {
-      holds.noteRefusal();
+      holds.recordRefusal();
     }
     // Asking for a later form of the plan could run the step that failed again.
     ended(query.logical(), true);
@@ -36,7 +36,7 @@ final class WriteEndListener implements QueryExecutionListener {
     try {
       for (LogicalPlan command : SparkVersions.commandsOf(plan)) {
         if (!failed || command.analyzed()) {
-          holds.writeEnded(CommandIds.of(command), failed);
+          holds.onWriteEnd(CommandIds.of(command), failed);
         }
       }
     } catch (ReflectiveOperationException | RuntimeException e) {

@@ -34,6 +34,6 @@ public final class ApplicationListener extends SparkListener {
 
   @Override
   public void onOtherEvent(SparkListenerEvent event) {
-    observer.guarded(() -> observer.streams.onEvent(event));
+    observer.runSafely(() -> observer.streams.onEvent(event));
   }
 }

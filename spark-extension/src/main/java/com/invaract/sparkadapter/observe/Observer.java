@@ -66,7 +66,7 @@ public final class Observer {
   public synchronized void attach(SparkContext spark) {
     if (active && context.get() != spark) {
       context = new WeakReference<>(spark);
-      guarded(
+      runSafely(
           () -> {
             Map<String, Object> job = new HashMap<>();
             job.put("engineVersion", spark.version());
@@ -86,7 +86,7 @@ public final class Observer {
   public void attach(SparkSession session) {
     if (active) {
       attach(session.sparkContext());
-      guarded(
+      runSafely(
           () -> {
             ExecutionListenerManager listeners = session.listenerManager();
             if (!Arrays.asList(listeners.listListeners()).contains(listener)) {
@@ -99,7 +99,7 @@ public final class Observer {
   /** Adds to the request for a verdict which stream's batch is asking, if any is. */
   public void beforeCheck(SparkSession session, Object plan, JsonWriter request) {
     if (active) {
-      guarded(
+      runSafely(
           () -> {
             redactFor(session);
             // The job may have cleared its session's listeners.
@@ -114,7 +114,7 @@ public final class Observer {
   /** Takes the body of a pass or of a refusal. */
   public void afterCheck(SparkSession session, Message verdict) {
     if (active) {
-      guarded(
+      runSafely(
           () -> {
             redactFor(session);
             publisher.publish(verdict.texts("events"));
@@ -123,16 +123,16 @@ public final class Observer {
   }
 
   /** Puts on record a statement whose plan the core could not be shown. */
-  public void unreadable(Object plan, Throwable failure) {
+  public void reportUnreadable(Object plan, Throwable failure) {
     if (active) {
       String reason =
           plan.getClass().getName() + " could not be read: " + Failures.placeOf(failure);
-      guarded(() -> tell("unreadable", Map.of("reason", reason)));
+      runSafely(() -> report("unreadable", Map.of("reason", reason)));
     }
   }
 
   /** Tells of a command or a batch that has run. {@code writer} is the command, or the sink. */
-  void tell(
+  void report(
       String kind,
       Map<String, Object> subject,
       Execution execution,
@@ -140,7 +140,7 @@ public final class Observer {
       Object writer) {
     Map<String, Object> fields = new HashMap<>(subject);
     fields.put("execution", execution.describe(tasks, null));
-    Message answer = tell(kind, fields);
+    Message answer = report(kind, fields);
     if (answer.has("wants")) {
       List<Object> commits = List.of();
       try {
@@ -149,11 +149,11 @@ public final class Observer {
         LOG.warn("Invaract could not read the commit of a write: {}", Failures.placeOf(e));
       }
       fields.put("execution", execution.describe(tasks, commits));
-      tell(kind, fields);
+      report(kind, fields);
     }
   }
 
-  public Message tell(String kind, Map<String, ?> fields) {
+  public Message report(String kind, Map<String, ?> fields) {
     Message answer = gate.observe(Map.of(kind, fields));
     answer.texts("warnings").forEach(warning -> LOG.warn("{}", warning));
     if (answer.has("failure")) {
@@ -166,11 +166,11 @@ public final class Observer {
 
   /** Publishes the job's last events, and waits a bounded time for their delivery. */
   public void end() {
-    guarded(() -> tell("jobEnded", Map.of()));
+    runSafely(() -> report("jobEnded", Map.of()));
     publisher.close();
   }
 
-  public void guarded(Step step) {
+  public void runSafely(Step step) {
     try {
       step.run();
     } catch (Exception | LinkageError | StackOverflowError e) {

@@ -33,7 +33,8 @@ final class QueryListener implements QueryExecutionListener {
   public void onSuccess(String function, QueryExecution query, long nanos) {
     if (observer.isActive() && isNew(query)) {
       // Collecting a command's result is a query of its own, whose root is no command here.
-      observer.guarded(() -> ran(query, query.commandExecuted(), query.executedPlan(), nanos));
+      observer.runSafely(
+          () -> reportSuccess(query, query.commandExecuted(), query.executedPlan(), nanos));
     }
   }
 
@@ -42,10 +43,10 @@ final class QueryListener implements QueryExecutionListener {
     if (observer.isActive() && isNew(query)) {
       String failureId = RowContractViolationException.failureIdIn(cause);
       if (failureId != null) {
-        observer.guarded(() -> observer.tell("brokenRow", Map.of("failureId", failureId)));
+        observer.runSafely(() -> observer.report("brokenRow", Map.of("failureId", failureId)));
       }
       // Asking for a later form of the plan could run the step that failed again.
-      observer.guarded(() -> failed(query.logical()));
+      observer.runSafely(() -> reportFailure(query.logical()));
     }
   }
 
@@ -56,7 +57,7 @@ final class QueryListener implements QueryExecutionListener {
   }
 
   /** Spark 4 runs the commands of a multi-insert as one union. */
-  private void ran(QueryExecution query, LogicalPlan plan, SparkPlan physical, long nanos)
+  private void reportSuccess(QueryExecution query, LogicalPlan plan, SparkPlan physical, long nanos)
       throws ReflectiveOperationException {
     while (physical instanceof AdaptiveSparkPlanExec || physical instanceof QueryStageExec) {
       physical =
@@ -65,7 +66,7 @@ final class QueryListener implements QueryExecutionListener {
               : ((AdaptiveSparkPlanExec) physical).executedPlan();
     }
     if (plan instanceof Command) {
-      observer.tell(
+      observer.report(
           "ran",
           Map.of("commandId", CommandIds.of(plan)),
           Execution.ofCommand(query, physical, TimeUnit.NANOSECONDS.toMillis(nanos)),
@@ -80,16 +81,16 @@ final class QueryListener implements QueryExecutionListener {
       for (int i = 0; i < commands.size(); i++) {
         if (commands.get(i) instanceof Command) {
           Object step = steps.size() == commands.size() ? steps.get(i) : null;
-          ran(query, (LogicalPlan) commands.get(i), (SparkPlan) step, nanos);
+          reportSuccess(query, (LogicalPlan) commands.get(i), (SparkPlan) step, nanos);
         }
       }
     }
   }
 
-  private void failed(LogicalPlan plan) throws ReflectiveOperationException {
+  private void reportFailure(LogicalPlan plan) throws ReflectiveOperationException {
     for (LogicalPlan command : SparkVersions.commandsOf(plan)) {
       if (command.analyzed()) {
-        observer.tell("failed", Map.of("commandId", CommandIds.of(command)));
+        observer.report("failed", Map.of("commandId", CommandIds.of(command)));
       }
     }
   }

@@ -32,8 +32,9 @@ final class StreamRuns {
   synchronized void beforeCheck(SparkSession session, Object plan) {
     if (plan.getClass().getName().equals(CommandIds.STREAM)
         && Arrays.stream(session.streams().listListeners())
-            .noneMatch(known -> known instanceof Starts && ((Starts) known).isOf(this))) {
-      session.streams().addListener(new Starts(session));
+            .noneMatch(
+                known -> known instanceof StartListener && ((StartListener) known).isOf(this))) {
+      session.streams().addListener(new StartListener(session));
     }
   }
 
@@ -46,26 +47,26 @@ final class StreamRuns {
   /** Takes any event of Spark's shared queue, where a batch comes after the writes that it made. */
   void onEvent(Object event) {
     if (event instanceof QueryProgressEvent) {
-      progressed(((QueryProgressEvent) event).progress());
+      onProgress(((QueryProgressEvent) event).progress());
     } else if (event instanceof QueryIdleEvent) {
-      idled(((QueryIdleEvent) event).runId().toString());
+      onIdle(((QueryIdleEvent) event).runId().toString());
     } else if (event instanceof QueryTerminatedEvent) {
       QueryTerminatedEvent end = (QueryTerminatedEvent) event;
       String run = end.runId().toString();
       observer.tasks.take(end.id().toString());
       runOfQuery.remove(end.id().toString(), run);
       if (runs.remove(run) != null) {
-        observer.tell("streamEnded", Map.of("run", run, "failed", end.exception().isDefined()));
+        observer.report("streamEnded", Map.of("run", run, "failed", end.exception().isDefined()));
       }
     }
   }
 
-  private void progressed(StreamingQueryProgress progress) {
+  private void onProgress(StreamingQueryProgress progress) {
     String id = progress.runId().toString();
     Map<String, Long> counts = observer.tasks.take(progress.id().toString());
     Run run = runs.get(id);
     if (run == null || !progress.durationMs().containsKey("addBatch")) {
-      idled(id);
+      onIdle(id);
       return;
     }
     if (!run.sink.getClass().getSimpleName().equals("FileStreamSink")) {
@@ -74,12 +75,12 @@ final class StreamRuns {
     long startedMs = Instant.parse(progress.timestamp()).toEpochMilli();
     Execution batch =
         new Execution(startedMs, progress.durationMs().get("triggerExecution"), counts);
-    observer.tell("batchRan", Map.of("run", id), batch, run.session, run.sink);
+    observer.report("batchRan", Map.of("run", id), batch, run.session, run.sink);
   }
 
-  private void idled(String run) {
+  private void onIdle(String run) {
     if (runs.containsKey(run)) {
-      observer.tell("streamIdle", Map.of("run", run));
+      observer.report("streamIdle", Map.of("run", run));
     }
   }
 
@@ -94,12 +95,12 @@ final class StreamRuns {
   }
 
   /** Spark tells a session's listeners of a start at once, while the query can still be found. */
-  private final class Starts extends StreamingQueryListener {
+  private final class StartListener extends StreamingQueryListener {
     private static final long serialVersionUID = 1;
 
     private final transient SparkSession session;
 
-    Starts(SparkSession session) {
+    StartListener(SparkSession session) {
       this.session = session;
     }
 
@@ -109,13 +110,13 @@ final class StreamRuns {
 
     @Override
     public void onQueryStarted(QueryStartedEvent start) {
-      observer.guarded(
+      observer.runSafely(
           () -> {
             String run = start.runId().toString();
             Object sink = Reflect.get(session.streams().get(start.id()), "streamingQuery", "sink");
             runs.put(run, new Run(session, sink));
             runOfQuery.put(start.id().toString(), run);
-            observer.tell(
+            observer.report(
                 "streamStarted", Map.of("run", run, "commandId", CommandIds.ofObject(sink)));
           });
     }

@@ -54,8 +54,13 @@ public final class Checkpoints {
   /** An RDD is equal only to itself. */
   private static final Map<RDD<?>, Label> LABELS = Collections.synchronizedMap(new WeakHashMap<>());
 
+  private final SerializationSpec spec;
   private final ReferenceQueue<RDD<?>> collected = new ReferenceQueue<>();
   private final Map<Reference<?>, Integer> live = new ConcurrentHashMap<>();
+
+  public Checkpoints(SerializationSpec spec) {
+    this.spec = spec;
+  }
 
   /**
    * Returns null unless {@code leaf} is the result of a checkpoint that this thread is making.
@@ -68,7 +73,7 @@ public final class Checkpoints {
     }
     String id = session.sparkContext().getLocalProperty(SQLExecution.EXECUTION_ID_KEY());
     QueryExecution running = id == null ? null : SQLExecution.getQueryExecution(Long.parseLong(id));
-    if (running == null || !CallStack.frames().contains("Dataset.checkpoint")) {
+    if (running == null || !CallStack.frames().contains(spec.checkpointFrame)) {
       return null;
     }
     LogicalPlan query = running.commandExecuted();

@@ -14,7 +14,7 @@ import org.apache.spark.sql.types.DecimalType;
  */
 final class ObjectIds {
   private final List<Object> objects = new ArrayList<>();
-  private final Map<Object, Integer> byIdentity = new IdentityHashMap<>(1024);
+  private final IdentityHashMap<Object, Integer> byIdentity = new IdentityHashMap<>(1024);
   private final Map<Object, Integer> byValue = new HashMap<>(1024);
 
   int of(Object object) {

@@ -57,6 +57,9 @@ public final class SerializationSpec {
   /** Whether a pass can come with checks of rows. */
   public final boolean checksRows;
 
+  /** The method that makes a checkpoint. */
+  final String checkpointFrame;
+
   /** The method that drops a table before it shows the plan that overwrites it. */
   public final String earlyDropFrame;
 
@@ -64,6 +67,7 @@ public final class SerializationSpec {
   public final boolean holdsBack;
 
   public SerializationSpec(Message spec) {
+    checkpointFrame = spec.text("checkpointFrame");
     earlyDropFrame = spec.text("earlyDropFrame");
     holdsBack = spec.flag("holdsBack");
     describesRows = spec.flag("describesRows");

@@ -44,7 +44,7 @@ public final class InjectRowChecks extends Rule<LogicalPlan> {
       return plan;
     }
     RowChecks own = owner.get();
-    return own != null && own.isEnabled() && !Holds.isStepping() ? inject(own, plan) : plan;
+    return own != null && own.isEnabled() && !Holds.isInStep() ? inject(own, plan) : plan;
   }
 
   /** Whether this rule injects the checks of that gate. */
@@ -86,16 +86,16 @@ public final class InjectRowChecks extends Rule<LogicalPlan> {
       return undoable;
     }
     LogicalPlan query = queryOf(command);
-    RowCheckFailure alarm = new RowCheckFailure(session, checks);
+    RowCheckFailure failure = new RowCheckFailure(session, checks);
     Object[] fields = new Object[command.productArity()];
     for (int i = 0; i < fields.length; i++) {
       Object field = command.productElement(i);
       Object held = field instanceof scala.Some ? ((scala.Some<?>) field).get() : null;
       if (field == query) {
-        field = RowPlans.guarded(query, checks, alarm);
+        field = RowPlans.withChecks(query, checks, failure);
       } else if (held instanceof LogicalPlan) {
         // Delta writes `analyzedQuery`, a second copy that the optimiser leaves alone.
-        field = Option.apply(RowPlans.guarded((LogicalPlan) held, checks, alarm));
+        field = Option.apply(RowPlans.withChecks((LogicalPlan) held, checks, failure));
       }
       fields[i] = field;
     }

@@ -35,7 +35,7 @@ public final class RowChecks {
   private static final String COMMITTER = "mapreduce.fileoutputcommitter.algorithm.version";
 
   /** An entry is needed only between a command's analysis and its planning. */
-  private static final int MOST_ENTRIES = 1_000;
+  private static final int MAX_ENTRIES = 1_000;
 
   private final SerializationSpec spec;
   private final Observer observer;
@@ -43,10 +43,10 @@ public final class RowChecks {
   private final Holds holds;
 
   /** The checks for each command, by its id. */
-  private final Map<String, List<Message>> entries = recent();
+  private final Map<String, List<Message>> checksByCommand = boundedMap();
 
   /** The pass of each command whose refusal by a row has more to undo than the write itself. */
-  private final Map<String, Message> watched = recent();
+  private final Map<String, Message> undoablePasses = boundedMap();
 
   public RowChecks(SerializationSpec spec, Observer observer, Holds holds) {
     this.spec = spec;
@@ -54,12 +54,12 @@ public final class RowChecks {
     this.holds = holds;
   }
 
-  private static <T> Map<String, T> recent() {
+  private static <T> Map<String, T> boundedMap() {
     return Collections.synchronizedMap(
         new LinkedHashMap<>() {
           @Override
           protected boolean removeEldestEntry(Map.Entry<String, T> eldest) {
-            return size() > MOST_ENTRIES;
+            return size() > MAX_ENTRIES;
           }
         });
   }
@@ -70,12 +70,12 @@ public final class RowChecks {
     if (!spec.describesRows) {
       return;
     }
-    boolean placed =
+    boolean canInject =
         Reflect.list(Reflect.get(session.sessionState(), "planNormalizationRules")).stream()
             .anyMatch(
                 rule -> rule instanceof InjectRowChecks && ((InjectRowChecks) rule).serves(this));
     String shared = session.sparkContext().hadoopConfiguration().get(COMMITTER);
-    request.name("rowCheckSupport").beginObject().name("canPlace").value(placed);
+    request.name("rowCheckSupport").beginObject().name("canPlace").value(canInject);
     request.name("committer").value(session.sessionState().conf().getConfString(COMMITTER, shared));
     request.endObject();
   }
@@ -84,44 +84,44 @@ public final class RowChecks {
   public void accept(
       SparkSession session, LogicalPlan plan, PlanSerializer serializer, Message pass) {
     if (spec.checksRows) {
-      follow(session, plan, serializer, pass);
+      runOrQueue(session, plan, serializer, pass);
     }
   }
 
-  private void follow(
+  private void runOrQueue(
       SparkSession session, LogicalPlan plan, PlanSerializer serializer, Message pass) {
-    List<Message> orders = pass.has("rowChecks") ? pass.objects("rowChecks") : List.of();
+    List<Message> requests = pass.has("rowChecks") ? pass.objects("rowChecks") : List.of();
     Map<String, LogicalPlan> commands = orRefuse(() -> QueryCommands.in(plan));
     Map<String, List<Message>> samePass = new HashMap<>();
-    for (Message order : orders) {
-      String commandId = order.text("commandId");
-      List<Message> checks = order.objects("checks");
-      if (order.has("clause")) {
-        checkNow(
+    for (Message request : requests) {
+      String commandId = request.text("commandId");
+      List<Message> checks = request.objects("checks");
+      if (request.has("clause")) {
+        preScan(
             session,
-            () -> RowPlans.ofClause(order.object("clause"), serializer),
+            () -> RowPlans.ofClause(request.object("clause"), serializer),
             checks,
             commandId);
-      } else if (order.has("table")) {
-        String name = new TableRef(session, order.object("table")).quoted();
-        checkNow(session, () -> session.table(name).queryExecution().analyzed(), checks, commandId);
+      } else if (request.has("table")) {
+        String name = new TableRef(session, request.object("table")).quoted();
+        preScan(session, () -> session.table(name).queryExecution().analyzed(), checks, commandId);
       } else if (!commands.containsKey(commandId)) {
         throw cannotInject("its command was not found");
-      } else if (order.flag("preScan")) {
-        checkNow(session, () -> queryOf(commands.get(commandId)), checks, commandId);
+      } else if (request.flag("preScan")) {
+        preScan(session, () -> queryOf(commands.get(commandId)), checks, commandId);
       } else {
         samePass.computeIfAbsent(commandId, unused -> new ArrayList<>()).addAll(checks);
       }
     }
-    entries.putAll(samePass);
+    checksByCommand.putAll(samePass);
     if (pass.has("newFolder")
-        || Holds.ordersIn(pass).stream().anyMatch(it -> it.has("commandId"))) {
-      samePass.keySet().forEach(commandId -> watched.put(commandId, pass));
+        || Holds.requestsIn(pass).stream().anyMatch(it -> it.has("commandId"))) {
+      samePass.keySet().forEach(commandId -> undoablePasses.put(commandId, pass));
     }
-    commands.keySet().forEach(commandId -> entries.putIfAbsent(commandId, List.of()));
+    commands.keySet().forEach(commandId -> checksByCommand.putIfAbsent(commandId, List.of()));
   }
 
-  private void checkNow(
+  private void preScan(
       SparkSession session,
       InjectionFaults.Attempt<LogicalPlan> query,
       List<Message> checks,
@@ -129,23 +129,24 @@ public final class RowChecks {
     Row first;
     try {
       Dataset<?> broken =
-          orRefuse(() -> SparkVersions.datasetOf(session, RowPlans.broken(query.run(), checks)));
-      first = broken.selectExpr("min(" + RowPlans.BROKEN + ")").collectAsList().get(0);
+          orRefuse(
+              () -> SparkVersions.datasetOf(session, RowPlans.failingRows(query.run(), checks)));
+      first = broken.selectExpr("min(" + RowPlans.FAILED_CHECK + ")").collectAsList().get(0);
     } catch (Throwable e) {
       // The query's own failure, which the write would have met too.
-      tell("failed", Map.of("commandId", commandId));
+      report("failed", Map.of("commandId", commandId));
       throw e;
     }
     if (!first.isNullAt(0)) {
-      RowCheckFailure alarm = new RowCheckFailure(session, checks);
-      tell("brokenRow", Map.of("failureId", alarm.failureId(first.getInt(0))));
-      throw alarm.refusal(first.getInt(0));
+      RowCheckFailure failure = new RowCheckFailure(session, checks);
+      report("brokenRow", Map.of("failureId", failure.failureId(first.getInt(0))));
+      throw failure.refusal(first.getInt(0));
     }
   }
 
-  private void tell(String kind, Map<String, String> fields) {
+  private void report(String kind, Map<String, String> fields) {
     if (observer.isActive()) {
-      observer.guarded(() -> observer.tell(kind, fields));
+      observer.runSafely(() -> observer.report(kind, fields));
     }
   }
 
@@ -155,7 +156,7 @@ public final class RowChecks {
 
   /** Returns the checks to inject into a command, or null if no such command has passed. */
   List<Message> checksOf(String commandId) {
-    return entries.get(commandId);
+    return checksByCommand.get(commandId);
   }
 
   /**
@@ -164,7 +165,7 @@ public final class RowChecks {
    * checks.
    */
   LogicalPlan undoable(SparkSession session, LogicalPlan write, String commandId) {
-    Message pass = watched.remove(commandId);
+    Message pass = undoablePasses.remove(commandId);
     return pass == null
         ? null
         : new UndoableWrite(session, holds, write, commandId, pass).asCommand();

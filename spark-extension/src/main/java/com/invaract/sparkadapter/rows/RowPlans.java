@@ -29,8 +29,8 @@ import scala.Tuple2;
 
 /** The plans that check the rows of a query. A condition that is null holds. */
 final class RowPlans {
-  /** The one column of {@link #broken}. */
-  static final String BROKEN = "broken";
+  /** The one column of {@link #failingRows}. */
+  static final String FAILED_CHECK = "failed_check";
 
   private RowPlans() {}
 
@@ -41,14 +41,14 @@ final class RowPlans {
    * projection of one. So the filter meets only rows that are written, and the very values that are
    * written rather than a second evaluation. Neither step ends a stage of generated code.
    */
-  static LogicalPlan guarded(LogicalPlan query, List<Message> checks, RowCheckFailure alarm)
+  static LogicalPlan withChecks(LogicalPlan query, List<Message> checks, RowCheckFailure failure)
       throws ReflectiveOperationException {
     List<Object> columns = columnsOf(query);
     Alias barrier = alias(new SparkPartitionID(), "__invaract_partition");
-    Expression target = new Literal(alarm, new ObjectType(RowCheckFailure.class));
-    List<Expression> alarms = new ArrayList<>();
+    Expression target = new Literal(failure, new ObjectType(RowCheckFailure.class));
+    List<Expression> failures = new ArrayList<>();
     for (int check = 0; check < checks.size(); check++) {
-      alarms.add(
+      failures.add(
           Reflect.construct(
               Invoke.class,
               target,
@@ -62,19 +62,19 @@ final class RowPlans {
     }
     List<Object> widened = new ArrayList<>(columns);
     widened.add(barrier);
-    Expression passes = firstBroken(columns, checks, alarms, Literal.TrueLiteral());
+    Expression passes = firstFailedCheck(columns, checks, failures, Literal.TrueLiteral());
     return project(columns, new Filter(passes, project(widened, query)));
   }
 
   /** Returns, for each bad row of {@code query}, the number of the first check that it breaks. */
-  static LogicalPlan broken(LogicalPlan query, List<Message> checks)
+  static LogicalPlan failingRows(LogicalPlan query, List<Message> checks)
       throws ReflectiveOperationException {
     List<Expression> numbers = new ArrayList<>();
     for (int check = 0; check < checks.size(); check++) {
       numbers.add(number(check));
     }
-    Expression first = firstBroken(columnsOf(query), checks, numbers, null);
-    return project(List.of(alias(first, BROKEN)), new Filter(new IsNotNull(first), query));
+    Expression first = firstFailedCheck(columnsOf(query), checks, numbers, null);
+    return project(List.of(alias(first, FAILED_CHECK)), new Filter(new IsNotNull(first), query));
   }
 
   /** Returns the rows that one clause of an UPDATE or a MERGE would store. */
@@ -112,7 +112,7 @@ final class RowPlans {
             .collect(Collectors.toList());
   }
 
-  private static Expression firstBroken(
+  private static Expression firstFailedCheck(
       List<Object> columns, List<Message> checks, List<Expression> results, Expression otherwise)
       throws ReflectiveOperationException {
     RowConditions conditions = new RowConditions(columns);

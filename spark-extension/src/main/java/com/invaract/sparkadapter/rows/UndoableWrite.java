@@ -31,7 +31,7 @@ final class UndoableWrite {
   }
 
   LogicalPlan asCommand() {
-    return WrappedCommand.instead(session, write, this::run);
+    return WrappedCommand.wrap(session, write, this::run);
   }
 
   private void run(WrappedCommand statement) {
@@ -43,11 +43,11 @@ final class UndoableWrite {
       if (refusal == null) {
         throw e;
       }
-      holds.writeEnded(commandId, true);
+      holds.onWriteEnd(commandId, true);
       if (newFolder != null) {
         delete(newFolder, refusal);
       }
-      throw holds.refused(session, Holds.ordersIn(pass), refusal);
+      throw holds.onRefusal(session, Holds.requestsIn(pass), refusal);
     }
   }
 

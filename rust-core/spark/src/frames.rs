@@ -1,0 +1,31 @@
+//! The frames of Spark's call stack on which a verdict depends.
+//!
+//! A frame is a class's simple name and a method, as Spark moves its classes between packages. A
+//! class alone stands for all its methods. `StackFramesTest` looks for each on every Spark.
+
+pub const SAVE_AS_TABLE: &str = "DataFrameWriter.saveAsTable";
+pub const STREAM_TO_TABLE: &str = "DataStreamWriter.toTable";
+pub const SAVE_MODEL: &str = "MLWriter.save";
+pub const CHECKPOINT: &str = "Dataset.checkpoint";
+pub const EXPLAIN: &str = "ExplainCommand.run";
+
+/// Where Spark fills a V2 table that it has just created or staged.
+pub const FILL_NEW_TABLE: &str = "V2CreateTableAsSelectBaseExec.writeToTable";
+
+/// Where Delta runs a DELETE for the rows that an overwrite replaces.
+pub const DELTA_REPLACE_ROWS: &str = "WriteIntoDelta.removeFiles";
+
+/// Where Declarative Pipelines writes its tables.
+pub const PIPELINE_BATCH: &str = "BatchTableWrite";
+pub const PIPELINE_STREAM: &str = "StreamingTableWrite";
+
+/// Where a statement of its own starts.
+pub const NEW_STATEMENT: [&str; 7] = [
+    "Dataset$.ofRows",
+    "SparkSession.sql",
+    "DataFrameWriter.runCommand",
+    "DataFrameWriterV2.runCommand",
+    "MergeIntoWriter.merge",
+    "DataStreamWriter.startInternal",
+    "QueryExecution.eagerlyExecuteCommands",
+];

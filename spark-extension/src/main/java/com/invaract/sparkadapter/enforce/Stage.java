@@ -1,0 +1,18 @@
+package com.invaract.sparkadapter.enforce;
+
+import java.util.Locale;
+
+/** When the core is shown a plan. */
+enum Stage {
+  /** Before an analysis that would itself take effect. */
+  PARSED,
+  /** As a copy that was analysed against the columns which its table will have. */
+  PREVIEWED,
+  ANALYSED,
+  /** As the query of a checkpoint that has just been made. */
+  CHECKPOINTED;
+
+  String key() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}
