@@ -173,7 +173,7 @@ class CheckpointsTest {
             sizes.add(request.length);
             JsonNode check = ReadableRequests.readable(request).get("check");
             // The last field of the root lists those that are gone.
-            JsonNode root = check.at("/table/rows").get(check.get("root").asInt());
+            JsonNode root = check.at("/plan/nodes").get(check.get("root").asInt());
             released.addAndGet(root.get(root.size() - 1).size());
           }
           return core.dispatch(request);

@@ -24,7 +24,7 @@ public final class CommandTable {
   public static Core recordingInto(Set<String> reached) {
     return request -> {
       reached.addAll(
-          ReadableRequests.readable(request).at("/check/table/classes").findValuesAsText("name"));
+          ReadableRequests.readable(request).at("/check/plan/classes").findValuesAsText("name"));
       return Core.bundled().dispatch(request);
     };
   }
