@@ -1,6 +1,5 @@
 package com.invaract.sparkadapter.enforce;
 
-
 import com.invaract.sparkadapter.holds.Holds;
 import com.invaract.sparkadapter.plan.SerializationSpec;
 import org.apache.spark.sql.SparkSession;

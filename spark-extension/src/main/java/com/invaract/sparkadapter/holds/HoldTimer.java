@@ -1,7 +1,5 @@
 package com.invaract.sparkadapter.holds;
 
-
-
 import com.invaract.sparkadapter.observe.ApplicationEnd;
 import java.lang.ref.WeakReference;
 import java.util.Timer;
