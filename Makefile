@@ -36,7 +36,7 @@ CONDA := micromamba create -q -y -c conda-forge
 TAGS_41 := !slow
 TAGS_35 := every-spark & !slow
 
-.PHONY: dist demo test test-all lint test-rust test-launch bench bench-lint format generate core clean
+.PHONY: dist demo test test-all lint test-rust test-launch bench bench-lint format generate record core clean
 .PHONY: library spark-jar wheel lint-rust lint-java lint-python test-spark35 test-spark41 test-beam-java test-beam-python
 .PHONY: check smoke test-launch-slow check-java-format release test-release test-installs
 
@@ -140,9 +140,15 @@ format: $(VENV)/ready
 # Rewrites the recorded plans, the C header and the generated pages, which tests compare with their sources.
 generate: dist $(BEAM)/ready
 	$(GRADLE) -Precord recordStatements testSpark35 --tests '*RecordedPlansTest' --tests '*EverydayProofsTest' \
-	  testSpark41 --tests '*RecordedPlansTest' testBeam70 --tests '*RecordedPipelinesTest'
+	  testSpark41 --tests '*RecordedPlansTest' --tests '*VerdictCasesTest' testBeam70 --tests '*RecordedPipelinesTest'
 	INVARACT_GENERATE=1 $(BEAM)/bin/pytest beam-runner/python/tests/test_recorded.py
-	INVARACT_GENERATE=1 $(CARGO) test --locked
+	INVARACT_GENERATE=1 INSTA_UPDATE=always $(CARGO) test --locked
+
+# The part of that which a new case or rule needs: the plans from Spark 4.1, the verdicts on them, and the pages.
+record:
+	$(CARGO) build --locked
+	$(GRADLE) -Precord -PcoreProfile=debug testSpark41 --tests '*VerdictCasesTest'
+	INVARACT_GENERATE=1 INSTA_UPDATE=always $(CARGO) test --locked
 
 library:
 	$(CARGO) build --locked --release --lib

@@ -25,7 +25,7 @@ pub const RULE: RuleDefinition = RuleDefinition {
     needs: Clause::RowLevelRules,
     check: Check::Write(check),
     doc: Doc {
-        what: "No statement may remove every row of the output.",
+        what: "No DELETE, MERGE, TRUNCATE or DROP may remove every row of the output.",
         why: "A forgotten WHERE, or a generated condition that is always true, empties a table in one statement.",
         example: Example {
             rule: "{type: forbid_unconditional_delete}",

@@ -15,7 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** {@code forbid_unconditional_delete}. */
+/** {@code forbid_unconditional_delete}. {@link FormatVerdictCasesTest} has more predicates. */
 @ParameterizedClass
 @EnumSource(TableFormat.class)
 @ExtendWith(ReplayCheck.class)
@@ -29,24 +29,7 @@ class DeleteRuleTest {
   }
 
   @ParameterizedTest
-  @ValueSource(
-      strings = {
-        "",
-        "WHERE true",
-        "WHERE 1=1",
-        "WHERE true OR x > 0",
-        "WHERE id = id",
-        "WHERE x IS NULL OR x IS NOT NULL",
-        "WHERE NOT (1 = 0)",
-        "WHERE '1' = 1",
-        "WHERE x > 0 OR x <= 0",
-        "WHERE x BETWEEN 1 AND 5 OR x NOT BETWEEN 1 AND 5",
-        "WHERE note LIKE '%'",
-        "WHERE addr.city <=> addr.city",
-        "WHERE nvl(x, 0) = nvl(x, 0)",
-        "WHERE (x > 0) IS TRUE OR (x > 0) IS NOT TRUE",
-        "AS o WHERE o.id = CAST(id AS DECIMAL(30, 0))"
-      })
+  @ValueSource(strings = {"", "WHERE x > 0 OR x <= 0"})
   void refusesADeleteOfEveryRow(String predicate) {
     job.refuses("DELETE FROM t " + predicate, VIOLATION);
   }

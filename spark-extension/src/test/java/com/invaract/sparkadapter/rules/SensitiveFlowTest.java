@@ -7,14 +7,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.invaract.sparkadapter.testing.FiniteStreams;
 import com.invaract.sparkadapter.testing.Job;
-import com.invaract.sparkadapter.testing.QueryPairs;
 import com.invaract.sparkadapter.testing.ReplayCheck;
 import com.invaract.sparkadapter.testing.ReportedLineage;
 import com.invaract.sparkadapter.testing.TaggedTables;
 import com.invaract.verification.ContractViolationException;
 import com.invaract.verification.Violation;
 import java.util.List;
-import java.util.stream.Stream;
 import org.apache.spark.api.java.function.MapFunction;
 import org.apache.spark.api.java.function.VoidFunction2;
 import org.apache.spark.sql.AnalysisException;
@@ -23,9 +21,7 @@ import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -36,49 +32,19 @@ class SensitiveFlowTest {
   private static final String RULE =
       "rules: [{type: forbid_sensitive_flow, tags: [PII, home], allowThrough: [sha2, md5]}]";
 
-  /** For {@link QueryPairs}. */
-  private static final String TWINS =
-      """
-      SELECT <email|name> AS x FROM people
-      SELECT concat('to ', <email|name>) AS x FROM people
-      SELECT struct(id, <email|name>) AS x FROM people
-      SELECT s.<email|name> AS x FROM (SELECT struct(name, email) AS s FROM people)
-      SELECT explode(array('a', <email|name>)) AS x FROM people
-      SELECT p.<num|kind> AS x FROM people LATERAL VIEW explode(phones) AS p
-      SELECT lag(<email|name>) OVER (PARTITION BY email ORDER BY email) AS x FROM people
-      SELECT note AS x FROM orders UNION ALL SELECT <email|name> FROM people
-      SELECT <how|who> AS x FROM contacts
-      SELECT (SELECT max(<email|name>) FROM people) AS x FROM orders
-      SELECT shout(<email|name>) AS x FROM people
-      SELECT IF(<email|name> LIKE 'a%', 1, 0) AS x FROM people
-      SELECT addr.<street|city> AS x FROM people
-      SELECT <addr|card> AS x FROM people
-      SELECT to_json(<phones|phones.kind>) AS x FROM people
-      SELECT <email|name> AS x FROM parquet.`$DIR/warehouse/people`
-      SELECT <email|name> AS x FROM parquet.`$DIR/warehouse/people/*.parquet`
-      SELECT <sha1(email)|sha2(lower(email), 256)> AS x FROM people
-      SELECT concat(md5(email), <email|sha2(email, 256)>) AS x FROM people
-      SELECT transform(phones, p -> <p.num|md5(p.num)>) AS x FROM people
-      SELECT <email|note> AS x FROM people JOIN orders ON email = note
-      SELECT <email|name> AS x FROM people WHERE email LIKE 'a%' ORDER BY addr.street
-      SELECT <max(email)|count(*)> AS x FROM people GROUP BY email
-      SELECT <email|id> AS x FROM alias_of_people
-      """;
-
   private final Job job =
-      TaggedTables.given()
-          .given(
-              TaggedTables.write("out/a", "SELECT 'old' AS x"),
-              "CREATE TABLE alias_of_people USING parquet LOCATION '$DIR/warehouse/people'");
+      TaggedTables.given().given(TaggedTables.write("out/a", "SELECT 'old' AS x"));
 
   @BeforeEach
   void openAGate() {
     TaggedTables.under(job, TaggedTables.CONTRACT + RULE);
   }
 
-  @TestFactory
-  Stream<DynamicTest> eachWay() {
-    return QueryPairs.of(job, TWINS, FLOW);
+  /** {@link VerdictCasesTest} has the ways that need nothing but SQL. */
+  @Test
+  void aUdfPassesATagOn() {
+    refuses("SELECT shout(email) AS x FROM people");
+    passes("SELECT shout(name) AS x FROM people");
   }
 
   @Test
