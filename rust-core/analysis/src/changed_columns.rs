@@ -8,9 +8,7 @@ use std::collections::{BTreeSet, HashSet};
 use invaract_model::ir::{ExprId, ExprKind, Plan, RowChange};
 use invaract_model::types::{MAX_TYPE_DEPTH, NameCase};
 
-use super::equalities::{
-    Equality, Sides, {self},
-};
+use super::equalities::{self, Equality, Sides};
 use super::term::{Terms, column_path, keeps_value, unwrap};
 
 /// Each result is a column, then the names down to a field of it.

@@ -87,7 +87,7 @@ pub fn keeps_value(kind: &ExprKind) -> bool {
 
 /// Whether a key still identifies its row after this. A change of width or to text passes, as tables
 /// differ in those; a cast that rounds, or that drops the time of day, does not.
-pub fn keeps_key(kind: &ExprKind) -> bool {
+pub(crate) fn keeps_key(kind: &ExprKind) -> bool {
     let ExprKind::Cast { from, to } = kind else { return keeps_value(kind) };
     let whole_to_number =
         from.whole_bits().is_some() && (to.scale().is_some() || *to == DataType::Double);
@@ -107,7 +107,7 @@ pub fn unwrap(plan: &Plan, mut expr: ExprId, transparent: fn(&ExprKind) -> bool)
 }
 
 /// If `expr` only reads a column or a field, that column and the names from it down to the field.
-pub fn column_path(
+pub(crate) fn column_path(
     plan: &Plan,
     expr: ExprId,
     transparent: fn(&ExprKind) -> bool,

@@ -23,7 +23,7 @@ impl<'a> Facts<'a> {
     }
 
     /// Whether the probe found anything but null. A probe that failed cannot say.
-    pub fn is_set(&self, probe: &str, what: &str) -> Extracted<bool> {
+    pub(crate) fn is_set(&self, probe: &str, what: &str) -> Extracted<bool> {
         match self.get(probe) {
             Some(Fact::Absent) => Ok(false),
             failed @ (None | Some(Fact::Unreadable(_))) => Err(why_not_fixed(failed, what)),
@@ -77,12 +77,12 @@ impl<'a> Facts<'a> {
     }
 
     /// The columns of the main input, if its elements have a schema.
-    pub fn input_columns(&self) -> Option<Vec<Column>> {
+    pub(crate) fn input_columns(&self) -> Option<Vec<Column>> {
         self.columns_of(&self.step.inputs)
     }
 
     /// The same for the first output.
-    pub fn output_columns(&self) -> Option<Vec<Column>> {
+    pub(crate) fn output_columns(&self) -> Option<Vec<Column>> {
         self.columns_of(&self.step.outputs)
     }
 

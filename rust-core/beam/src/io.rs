@@ -6,9 +6,7 @@ use invaract_model::types::Column;
 
 use super::facts::Facts;
 use super::role::{Endpoint, Role};
-use super::sql::{
-    Insert, {self},
-};
+use super::sql::{self, Insert};
 
 /// Lines of text can be any of these.
 pub const TEXT: &[&str] = &["text", "csv", "json"];

@@ -2,13 +2,13 @@
 
 #![forbid(unsafe_code)]
 
-pub mod facts;
+mod facts;
 mod graph;
-pub mod io;
+mod io;
 mod java;
 mod python;
-pub mod role;
-pub mod schemas;
+mod role;
+mod schemas;
 mod sql;
 mod translate;
 mod types;

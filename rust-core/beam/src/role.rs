@@ -66,7 +66,7 @@ pub struct Known {
 
 impl Known {
     /// Only an IO has anything to probe.
-    pub fn is_io(&self) -> bool {
+    pub(crate) fn is_io(&self) -> bool {
         !self.probes.is_empty()
     }
 }

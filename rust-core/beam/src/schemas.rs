@@ -9,9 +9,9 @@ use serde_json::Value;
 use super::types::ANY_DECIMAL;
 
 /// A named type can be used at any depth, so the JSON's own depth does not bound a schema's.
-const MOST_LEVELS: usize = 24;
+const MAX_LEVELS: usize = 24;
 /// Nor does its size bound the schema's.
-const MOST_TYPES: usize = 1_000_000;
+const MAX_TYPES: usize = 1_000_000;
 
 /// `None` unless it is the schema of a record.
 pub fn avro(json: &str) -> Option<Vec<Column>> {
@@ -33,7 +33,7 @@ impl<'a> Avro<'a> {
     /// A type, and whether it takes null.
     fn read(&mut self, schema: &'a Value, depth: usize) -> (DataType, bool) {
         self.types += 1;
-        if depth > MOST_LEVELS || self.types > MOST_TYPES {
+        if depth > MAX_LEVELS || self.types > MAX_TYPES {
             return (DataType::Unknown("a type that nests too deep".to_owned()), true);
         }
         match schema {

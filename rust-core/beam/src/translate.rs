@@ -9,18 +9,12 @@ use invaract_model::ir::{
     Action, AttrId, Attribute, ColumnId, Dataset, Expr, ExprKind, OpId, OpKind, Operation,
     PartitionKey, Plan, Rows, Source, Unknown, UnknownTransform, Unverifiable, Write,
 };
-use invaract_model::location::{
-    PathName, TableDefaults, TableName, {self},
-};
+use invaract_model::location::{self, PathName, TableDefaults, TableName};
 use invaract_model::types::{Column, DataType};
 
 use super::facts::Facts;
-use super::graph::{
-    Unit, {self},
-};
-use super::role::{
-    Endpoint, Role, {self},
-};
+use super::graph::{self, Unit};
+use super::role::{self, Endpoint, Role};
 use super::wire::{Pipeline, Step};
 
 #[derive(Default)]

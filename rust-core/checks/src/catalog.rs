@@ -1,9 +1,7 @@
 //! `catalog`: that a dataset is reached as a table, and as which.
 
 use invaract_model::ir::Dataset;
-use invaract_model::location::{
-    Containment, Pattern, TableDefaults, {self},
-};
+use invaract_model::location::{self, Containment, Pattern, TableDefaults};
 use invaract_model::violation::{Findings, Violation};
 use invaract_model::violation_type::ViolationType;
 

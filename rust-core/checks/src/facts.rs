@@ -28,7 +28,7 @@ impl<'a> WriteFacts<'a> {
     pub fn of(cx: &Context<'_>, write: &'a Write) -> Self {
         let sources = inputs::check(cx, write.query);
         let rows = Contents {
-            course: upstream(cx, write.query, Some(write)),
+            upstream: upstream(cx, write.query, Some(write)),
             lineage: lineage::of_write(cx, write),
             non_null: non_null(cx, write, &sources),
             values: constraints::prove(cx, write),
@@ -47,7 +47,7 @@ impl<'a> QueryFacts<'a> {
         let sources = inputs::check(cx, query);
         let proved = unresolved_write.map(|write| (write, non_null(cx, write, &sources)));
         let rows = Contents {
-            course: upstream(cx, query, None),
+            upstream: upstream(cx, query, None),
             lineage: lineage::of_stream(cx, query),
             non_null: Prover::new(cx.plan, [query], &sources.promises, cx.case).output_of(query),
             values: constraints::prove_stream(cx, query),
@@ -62,7 +62,7 @@ impl<'a> QueryFacts<'a> {
 
 fn upstream(cx: &Context<'_>, query: OpId, write: Option<&Write>) -> UpstreamOperators {
     UpstreamOperators {
-        products: forbid_cross_join::products(cx, query),
+        cross_joins: forbid_cross_join::cross_joins(cx, query),
         passed: required_step::passed(cx, query, write),
     }
 }

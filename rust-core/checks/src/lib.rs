@@ -6,7 +6,7 @@ mod alteration;
 mod catalog;
 pub mod clause;
 mod column_order;
-pub mod constraints;
+mod constraints;
 mod csv;
 pub mod datasets;
 mod definition;

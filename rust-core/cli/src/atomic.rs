@@ -1,9 +1,7 @@
 //! Writes a file so that a reader sees all of the old text or all of the new.
 
 use std::fs;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 use std::path::Path;
 
 pub fn write(path: &Path, text: &str) -> io::Result<()> {

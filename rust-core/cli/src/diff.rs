@@ -9,12 +9,8 @@ use invaract_contract::diff::{Bump, Change, Diff, Party, Step};
 use invaract_contract::{Contract, ServerChoice};
 use invaract_model::text::one_line;
 
-use crate::ci::{
-    Case, Finding, Level, {self},
-};
-use crate::output::{
-    BAD, DOUBTFUL, FindingsFormat, GOOD, counted, paint, {self},
-};
+use crate::ci::{self, Case, Finding, Level};
+use crate::output::{self, BAD, DOUBTFUL, FindingsFormat, GOOD, counted, paint};
 use crate::{Response, files};
 
 #[derive(clap::Args)]

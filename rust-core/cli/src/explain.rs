@@ -7,9 +7,7 @@ use invaract_model::suggest;
 use invaract_model::violation_type::Explanation;
 
 use crate::Response;
-use crate::output::{
-    Format, {self},
-};
+use crate::output::{self, Format};
 
 #[derive(clap::Args)]
 pub struct Args {

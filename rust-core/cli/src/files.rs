@@ -1,9 +1,7 @@
 //! Finds files below folders, and reads contracts.
 
 use std::fs::File;
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use invaract_contract as contract;

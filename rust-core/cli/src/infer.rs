@@ -6,9 +6,7 @@ use std::{fs, io};
 use invaract_gate::draft::Draft;
 use invaract_model::report::Report;
 
-use crate::reports::{
-    ReportFile, {self},
-};
+use crate::reports::{self, ReportFile};
 use crate::{Response, atomic, output};
 
 #[derive(clap::Args)]

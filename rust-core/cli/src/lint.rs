@@ -5,23 +5,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use invaract_checks::rules;
-use invaract_contract::lint::{
-    Linted, {self},
-};
+use invaract_contract::lint::{self, Linted};
 use invaract_contract::{Contract, Diagnostic, Reading, Severity, Unchecked};
 use invaract_model::text::one_line;
 use serde::Serialize;
 
 use crate::Response;
-use crate::ci::{
-    Case, Finding, Level, {self},
-};
-use crate::files::{
-    FileError, {self},
-};
-use crate::output::{
-    FindingsFormat, counted, {self},
-};
+use crate::ci::{self, Case, Finding, Level};
+use crate::files::{self, FileError};
+use crate::output::{self, FindingsFormat, counted};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -9,9 +9,7 @@ use invaract_model::report::SCHEMA_VERSION;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::files::{
-    FileError, {self},
-};
+use crate::files::{self, FileError};
 use crate::output;
 
 #[derive(Debug, thiserror::Error)]

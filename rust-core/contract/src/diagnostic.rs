@@ -125,7 +125,7 @@ impl Problem {
         self.maybe_help(Some(help.into()))
     }
 
-    pub fn maybe_help(self, help: Option<String>) -> Self {
+    pub(crate) fn maybe_help(self, help: Option<String>) -> Self {
         Self { help, ..self }
     }
 

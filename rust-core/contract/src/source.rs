@@ -93,7 +93,7 @@ impl Source {
     }
 
     /// The line that holds `offset`, without its line end.
-    pub fn line_span(&self, offset: usize) -> Span {
+    pub(crate) fn line_span(&self, offset: usize) -> Span {
         let next = self.lines_up_to(offset);
         Span {
             start: self.line_starts.get(next.saturating_sub(1)).copied().unwrap_or(0),

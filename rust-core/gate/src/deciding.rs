@@ -16,9 +16,7 @@ use invaract_model::violation::Findings;
 use invaract_model::violation_type::ViolationType;
 
 use super::Gate;
-use super::contract_set::{
-    ContractId, Route, {self},
-};
+use super::contract_set::{self, ContractId, Route};
 
 /// What an engine is about to do.
 #[derive(Clone, Copy)]

@@ -2,9 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use invaract_model::location::{
-    PathName, {self},
-};
+use invaract_model::location::{self, PathName};
 
 use super::{Decision, Gate, Statement};
 use crate::draft::{Draft, Run};

@@ -25,9 +25,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 use invaract_checks::waivers::Waivers;
 use invaract_contract::Contract;
 use invaract_model::ir::Action;
-use invaract_model::location::{
-    PathName, {self},
-};
+use invaract_model::location::{self, PathName};
 use invaract_model::report::Verbatim;
 use invaract_model::violation::{Refusal, Violation};
 use serde::Serialize;

@@ -2,16 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use invaract_checks::Governing;
 use invaract_checks::datasets::DatasetIndex;
-use invaract_checks::rules;
 use invaract_checks::waivers::Waivers;
+use invaract_checks::{Governing, rules};
 use invaract_contract as contract;
 use invaract_contract::{Contract, Diagnostic, ServerChoice, Severity, Spanned};
 use invaract_model::engine::Engine;
-use invaract_model::location::{
-    PathName, Pattern, {self},
-};
+use invaract_model::location::{self, PathName, Pattern};
 use invaract_model::suggest;
 use invaract_model::violation::{Refusal, Violation};
 
@@ -110,7 +107,7 @@ impl<'a> Loader<'a> {
         Err(LoadError::Refused(Box::new(refusal)))
     }
 
-    pub fn contract_set(&mut self) -> ContractSet {
+    pub(crate) fn contract_set(&mut self) -> ContractSet {
         let settings = self.settings;
         let scratch: Vec<Pattern> =
             settings.scratch.iter().map(|place| self.pattern(place, "`scratch`", None)).collect();
@@ -222,7 +219,7 @@ impl<'a> Loader<'a> {
         self.problems.extend(errors(&reading.diagnostics, fix));
         if reading.contract.is_none() {
             reading.diagnostics.retain(|it| it.severity == Severity::Error);
-            reading.diagnostics.truncate(render::MOST_MISTAKES);
+            reading.diagnostics.truncate(render::MAX_MISTAKES);
             self.snippets += &reading.render(false);
         }
         reading.contract.map(|contract| Governing::Contract(contract.into()))

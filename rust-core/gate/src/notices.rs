@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 use super::{ContractResult, LogsAndEvents};
 
 /// A server that has logged this many starts afresh.
-const MOST_REMEMBERED: usize = 10_000;
+const MAX_REMEMBERED: usize = 10_000;
 
 #[derive(Debug, Default)]
 pub struct LoggedNotices(Mutex<HashSet<u64>>);
@@ -27,7 +27,7 @@ impl LoggedNotices {
             let key =
                 FxBuildHasher.hash_one((&label, notice.kind.name(), &notice.dataset, columns));
             let mut logged = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            if logged.len() >= MOST_REMEMBERED {
+            if logged.len() >= MAX_REMEMBERED {
                 logged.clear();
             }
             if logged.insert(key) {

@@ -13,9 +13,7 @@ use serde_json::Map;
 
 use super::{Config, recorded_settings};
 use crate::publishing::ReportTarget;
-use crate::run_log::{
-    Replay, RunLog, {self},
-};
+use crate::run_log::{self, Replay, RunLog};
 use crate::settings::Settings;
 
 #[derive(Debug, Serialize)]

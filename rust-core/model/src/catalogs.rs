@@ -3,9 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use crate::location::{
-    PathName, TableDefaults, TableName, {self},
-};
+use crate::location::{self, PathName, TableDefaults, TableName};
 
 /// What only the engine's catalogs know.
 pub trait Catalogs {

@@ -5,8 +5,10 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::report::KEYWORD;
+
 /// How the name of each rule's type of violation starts.
-pub const RULE_PREFIX: &str = "RULE_";
+pub(crate) const RULE_PREFIX: &str = "RULE_";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Explanation {
@@ -49,7 +51,7 @@ macro_rules! violation_types {
 
 impl Serialize for ViolationType {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
+        serializer.serialize_newtype_struct(KEYWORD, self.name())
     }
 }
 
@@ -75,7 +77,7 @@ impl ViolationType {
     }
 
     /// Whether the job reads other columns or values than the contract expects.
-    pub fn is_drift_of_input(&self) -> bool {
+    pub(crate) fn is_drift_of_input(&self) -> bool {
         matches!(
             self,
             Self::InputFormatMismatch
@@ -88,7 +90,7 @@ impl ViolationType {
     }
 
     /// Whether such a drift can be its cause.
-    pub fn can_follow_from_input(&self) -> bool {
+    pub(crate) fn can_follow_from_input(&self) -> bool {
         matches!(
             self,
             Self::MissingOutputField

@@ -1,7 +1,7 @@
 #![cfg(test)]
 
 use invaract_model::location::{
-    Containment, JdbcTable, Location, PathName, Pattern, TableDefaults, TableName, Topic, {self},
+    self, Containment, JdbcTable, Location, PathName, Pattern, TableDefaults, TableName, Topic,
 };
 
 const SAME: Option<Containment> = Some(Containment::Within(0));

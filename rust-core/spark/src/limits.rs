@@ -3,14 +3,14 @@
 use super::wire::Unreadable;
 
 /// The shim stops describing a plan at either of these.
-pub const MAX_OBJECTS: usize = 2_000_000;
+pub(crate) const MAX_OBJECTS: usize = 2_000_000;
 pub const MAX_BYTES: usize = 256 << 20;
 
 /// The columns of all operators together. A join has those of both sides, which the shim need not list.
 pub const MAX_COLUMNS: usize = 50_000_000;
 
 /// The types within one type, where one that is used twice counts twice.
-pub const MAX_TYPE_PARTS: usize = 1_000_000;
+pub(crate) const MAX_TYPE_PARTS: usize = 1_000_000;
 
 pub(super) fn oversized() -> Unreadable {
     beyond(&format!("{MAX_OBJECTS} objects or {} MiB of description", MAX_BYTES >> 20))

@@ -38,14 +38,14 @@ impl ParentCommand {
 
     /// EXPLAIN runs nothing, unless planning itself starts a statement: EXECUTE IMMEDIATE does, and so
     /// can a function that the optimiser evaluates.
-    pub fn of_explain() -> Self {
+    pub(crate) fn of_explain() -> Self {
         Self {
             not_through: frames::NEW_STATEMENT.to_vec(),
             ..Self::new(&ParentToken::Explaining, vec![frames::EXPLAIN.to_owned()])
         }
     }
 
-    pub fn of_create(target: &Dataset, over_data: bool) -> Self {
+    pub(crate) fn of_create(target: &Dataset, over_data: bool) -> Self {
         let token =
             ParentToken::CreatedForStream { table: target.to_string().to_lowercase(), over_data };
         Self { once: true, ..Self::new(&token, vec![frames::STREAM_TO_TABLE.to_owned()]) }

@@ -2,9 +2,7 @@
 
 use serde::Serialize;
 
-use super::commands::{
-    Handling, {self},
-};
+use super::commands::{self, Handling};
 use super::job::JobSettings;
 use super::{formats, frames, limits, operators, session, types};
 

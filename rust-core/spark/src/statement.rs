@@ -9,9 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::catalogs::SparkCatalogs;
 use super::command_ids::{CommandIds, command_id_of};
-use super::commands::{
-    Handling, {self},
-};
+use super::commands::{self, Handling};
 use super::datasets::Datasets;
 use super::holding::Holding;
 use super::job::Job;
@@ -163,7 +161,7 @@ impl<'a> Statement<'a> {
 
     /// Whether there is nothing more to do about a write to `target`: a running command has had the
     /// verdict for it, or a lookup has to be answered first.
-    pub fn is_settled(&self, target: &Dataset) -> bool {
+    pub(crate) fn is_settled(&self, target: &Dataset) -> bool {
         let covering = self.tokens.iter().rfind(|token| token.covers(target));
         if let Some(ParentToken::Passed { command_id, .. }) = covering {
             self.covered_by.set(command_id.clone());
@@ -177,7 +175,7 @@ impl<'a> Statement<'a> {
     }
 
     /// Lets the plans that `command` raises for the same target share its verdict.
-    pub fn covers_inner_plans(&mut self, command: Node<'a>, target: &Dataset) {
+    pub(crate) fn covers_inner_plans(&mut self, command: Node<'a>, target: &Dataset) {
         self.parent_command = Some(ParentCommand::of_write(
             command,
             target,
@@ -186,7 +184,7 @@ impl<'a> Statement<'a> {
     }
 
     /// Refuses an object whose class the platform can vouch for.
-    pub fn refuse_class(&mut self, node: Node<'a>, reason: &str) {
+    pub(crate) fn refuse_class(&mut self, node: Node<'a>, reason: &str) {
         let names =
             [node.class(), node.simple_name()].map(|name| name.trim_end_matches('$').to_owned());
         self.refuse(node.simple_name().trim_end_matches('$'), reason, names.to_vec());

@@ -229,7 +229,7 @@ impl<'a> Translator<'a> {
     }
 
     /// A reference to each output column of `op`, with its name.
-    pub fn named_output(&mut self, op: OpId) -> Vec<(String, ExprId)> {
+    pub(crate) fn named_output(&mut self, op: OpId) -> Vec<(String, ExprId)> {
         let output = self.plan[op].output.clone();
         let read = |attr: &AttrId| {
             (

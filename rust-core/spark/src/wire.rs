@@ -111,17 +111,17 @@ impl<'a> Node<'a> {
     }
 
     /// The class without its package.
-    pub fn simple_name(self) -> &'a str {
+    pub(crate) fn simple_name(self) -> &'a str {
         self.class.simple_name
     }
 
     /// The same, but empty unless the class is Spark's own or Delta's. Spark moves classes between packages.
-    pub fn spark_name(self) -> &'a str {
+    pub(crate) fn spark_name(self) -> &'a str {
         self.class.spark_name
     }
 
     /// Reads every field but the one of this name.
-    pub fn fields_except(self, skipped: &'a str) -> impl Iterator<Item = Field<'a>> {
+    pub(crate) fn fields_except(self, skipped: &'a str) -> impl Iterator<Item = Field<'a>> {
         let named = self.field_names().iter().zip(self.values);
         let wanted = named.filter(move |(name, _)| **name != skipped);
         wanted.map(move |(name, word)| self.checked(self.field(name, Value::of(word))))
@@ -133,13 +133,13 @@ impl<'a> Node<'a> {
     }
 
     /// Reads a field that is spelt differently by different versions or classes.
-    pub fn get_any(self, names: &[&'a str]) -> Field<'a> {
+    pub(crate) fn get_any(self, names: &[&'a str]) -> Field<'a> {
         let field = names.iter().find_map(|name| self.declared(name));
         field.map_or_else(|| self.missing(names), |field| self.checked(field))
     }
 
     /// Reads a field that these classes of Spark's must have. It is null in any other that lacks it.
-    pub fn get_required_in(self, classes: &[&str], name: &'a str) -> Field<'a> {
+    pub(crate) fn get_required_in(self, classes: &[&str], name: &'a str) -> Field<'a> {
         match classes.contains(&self.spark_name()) {
             true => self.get(name),
             false => self.get_if_declared(name),
@@ -148,13 +148,13 @@ impl<'a> Node<'a> {
 
     /// Reads a field that only some versions or classes have, and that is null in the others. A renamed
     /// field is null too, so null has to lead to the stricter verdict, or to a field that is required.
-    pub fn get_if_declared(self, name: &'a str) -> Field<'a> {
+    pub(crate) fn get_if_declared(self, name: &'a str) -> Field<'a> {
         let field = self.declared(name);
         field.map_or_else(|| self.field(name, Value::default()), |field| self.checked(field))
     }
 
     /// Reads a field whose getter is known to throw in good jobs. `None` means that it cannot be told.
-    pub fn try_get(self, name: &'a str) -> Option<Field<'a>> {
+    pub(crate) fn try_get(self, name: &'a str) -> Option<Field<'a>> {
         self.declared(name).filter(|field| !field.has_failed())
     }
 
@@ -218,7 +218,7 @@ impl<'a> Field<'a> {
     }
 
     /// For a field that may well be something else, as an error costs its message.
-    pub fn as_node(self) -> Option<Node<'a>> {
+    pub(crate) fn as_node(self) -> Option<Node<'a>> {
         self.plan.find(self.index()?)
     }
 
@@ -227,7 +227,7 @@ impl<'a> Field<'a> {
         self.value.number(Tag::Node)
     }
 
-    pub fn optional_node(self) -> Result<Option<Node<'a>>> {
+    pub(crate) fn optional_node(self) -> Result<Option<Node<'a>>> {
         self.present().map(Self::node).transpose()
     }
 
@@ -250,7 +250,7 @@ impl<'a> Field<'a> {
             .ok_or_else(|| self.is_not("true or false"))
     }
 
-    pub fn is_true(self) -> bool {
+    pub(crate) fn is_true(self) -> bool {
         self.value.number(Tag::Flag) == Some(1)
     }
 
@@ -281,7 +281,7 @@ impl<'a> Field<'a> {
     }
 
     /// Visits the objects in this value, however its lists nest.
-    pub fn for_each_node(self, mut visit: impl FnMut(Node<'a>)) {
+    pub(crate) fn for_each_node(self, mut visit: impl FnMut(Node<'a>)) {
         let Some(items) = self.plan.packed.items(self.value, Tag::List) else {
             return self.as_node().into_iter().for_each(visit);
         };

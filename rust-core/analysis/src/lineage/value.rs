@@ -8,7 +8,7 @@ use invaract_model::types::{Column, DataType, MAX_TYPE_DEPTH, NameCase};
 use super::Flow;
 
 /// A value with more fields than this, at all depths, is traced as a whole.
-const MOST_FIELDS: usize = 100_000;
+const MAX_FIELDS: usize = 100_000;
 
 /// An array is traced as its elements are, and a map as a whole.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -55,7 +55,7 @@ impl Value {
         let nested = || by_name.values().filter_map(|field| field.fields.as_deref());
         let count = by_name.len() + nested().map(|it| it.count).sum::<usize>();
         let depth = 1 + nested().map(|it| it.depth).max().unwrap_or(0);
-        let fits = count <= MOST_FIELDS && depth <= MAX_TYPE_DEPTH;
+        let fits = count <= MAX_FIELDS && depth <= MAX_TYPE_DEPTH;
         Self { whole, fields: fits.then(|| Arc::new(Fields { own, by_name, count, depth })) }
     }
 

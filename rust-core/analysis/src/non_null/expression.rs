@@ -10,7 +10,7 @@ use super::Facts;
 use super::fact::{NonNull, Path, Paths};
 
 /// Keeps a very long condition cheap. Forgetting an implication only loses a proof.
-const MOST_PATHS: usize = 4096;
+const MAX_PATHS: usize = 4096;
 
 #[derive(Debug, Clone, Default)]
 struct Value {
@@ -272,7 +272,7 @@ fn provided_all<'v>(args: impl Iterator<Item = &'v Value>) -> NonNull {
     let mut all = Paths::new();
     for arg in args {
         match &arg.fact.provided {
-            Some(paths) if all.len() < MOST_PATHS => all.extend(paths.iter().cloned()),
+            Some(paths) if all.len() < MAX_PATHS => all.extend(paths.iter().cloned()),
             _ => return NonNull::default(),
         }
     }
@@ -281,7 +281,7 @@ fn provided_all<'v>(args: impl Iterator<Item = &'v Value>) -> NonNull {
 
 /// The paths that any argument implies.
 fn any(args: &[&Value], pick: fn(&Value) -> &Paths) -> Paths {
-    args.iter().flat_map(|arg| pick(arg)).take(MOST_PATHS).cloned().collect()
+    args.iter().flat_map(|arg| pick(arg)).take(MAX_PATHS).cloned().collect()
 }
 
 /// The paths that every argument implies.

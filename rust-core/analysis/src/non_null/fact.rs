@@ -38,7 +38,7 @@ impl NonNull {
     }
 
     /// A struct that exists.
-    pub fn of_struct(fields: impl IntoIterator<Item = (String, NonNull)>) -> Self {
+    pub(crate) fn of_struct(fields: impl IntoIterator<Item = (String, NonNull)>) -> Self {
         let useful = |(_, fact): &(String, NonNull)| {
             *fact != Self::default() && fact.depth <= MAX_TYPE_DEPTH
         };
@@ -52,7 +52,7 @@ impl NonNull {
     }
 
     /// What a column's own type says.
-    pub fn of_column(column: &Column, case: NameCase) -> Self {
+    pub(crate) fn of_column(column: &Column, case: NameCase) -> Self {
         let nested = Self::of_columns(column.data_type.properties().unwrap_or_default(), case);
         if column.nullable { nested.or_null() } else { nested }
     }
@@ -90,7 +90,7 @@ impl NonNull {
         self.fields.as_ref().and_then(|fields| fields.get(key)).cloned().unwrap_or_default()
     }
 
-    pub fn or_null(&self) -> Self {
+    pub(crate) fn or_null(&self) -> Self {
         self.provided_that(None)
     }
 

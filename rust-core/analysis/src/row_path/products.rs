@@ -11,12 +11,10 @@ use std::rc::Rc;
 use invaract_model::ir::{ColumnId, ExprId, ExprKind, JoinKind, OpId, OpKind, Plan};
 
 use super::RowPath;
-use crate::tautology::{
-    Coverage, {self},
-};
+use crate::tautology::{self, Coverage};
 
 /// More than any real query joins. Products of products double, and are reported at this size.
-const MOST_PARTS: usize = 1_000;
+const MAX_PARTS: usize = 1_000;
 
 /// Positions in [`CrossJoin::parts`].
 type Parts = BTreeSet<usize>;
@@ -89,7 +87,7 @@ impl Finder<'_> {
         let [left, right] = sides.map(|side| {
             let product = self.of(side);
             let only_picks = matches!(kind, JoinKind::Semi | JoinKind::Anti) && side != sides[0];
-            if !(only_picks || path.is_single_row(side) || product.parts.len() > MOST_PARTS) {
+            if !(only_picks || path.is_single_row(side) || product.parts.len() > MAX_PARTS) {
                 return product;
             }
             self.settle(&product);

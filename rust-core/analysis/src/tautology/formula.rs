@@ -11,7 +11,7 @@ use crate::term::TermId;
 const BUDGET: usize = 30_000_000;
 
 /// With more pairs of terms compared than this, no comparison is taken to say anything of another.
-const MOST_PAIRS: usize = 6;
+const MAX_PAIRS: usize = 6;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Formula(usize);
@@ -92,7 +92,7 @@ fn can_happen(variables: &[Variable], chosen: &[usize]) -> bool {
             compared.extend([a, b]);
         }
     }
-    if claims.len() > MOST_PAIRS {
+    if claims.len() > MAX_PAIRS {
         return true;
     }
     for (variable, region) in variables.iter().zip(chosen) {

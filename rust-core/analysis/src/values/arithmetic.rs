@@ -7,7 +7,7 @@ use super::scale::Scale;
 use super::spans::{LIMIT, Span, Spans};
 
 /// An operation takes every pair of spans, so an operand with more counts as its hull.
-const MOST_SPANS: usize = 6;
+const MAX_SPANS: usize = 6;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Operator {
@@ -42,7 +42,7 @@ pub fn unbounded(operator: Operator, a: &Domain, b: &Domain, result: Scale) -> O
         _ => domain.spans(),
     };
     let ((left, a), (right, b)) = (operand(a)?, operand(b)?);
-    let (a, b) = (a.at_most_spans(MOST_SPANS), b.at_most_spans(MOST_SPANS));
+    let (a, b) = (a.at_most_spans(MAX_SPANS), b.at_most_spans(MAX_SPANS));
     let b = if operator.divides() { b.without(&Spans::only(0)) } else { b };
     if result.is_real() {
         return (left == result && right == result).then(|| real(operator, &a, &b, result));

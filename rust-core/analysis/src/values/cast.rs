@@ -82,7 +82,7 @@ impl Cast<'_> {
     }
 
     /// The cast as a function of points that never decreases, if it is one on all of `spans`.
-    pub fn monotone(&self, spans: &Spans) -> Option<impl Fn(i128) -> i128 + use<>> {
+    pub(crate) fn monotone(&self, spans: &Spans) -> Option<impl Fn(i128) -> i128 + use<>> {
         let (from, to) = (Scale::of(self.from)?, Scale::of(self.to)?);
         let is_known = match (from, to) {
             _ if from == to => true,

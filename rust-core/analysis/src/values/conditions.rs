@@ -13,7 +13,7 @@ use super::spans::{LIMIT, Spans};
 use super::value::Value;
 
 /// Assumptions are copied for each alternative, so there are never more than this.
-const MOST_ASSUMED: usize = 48;
+const MAX_ASSUMED: usize = 48;
 
 impl Evaluation<'_> {
     /// Adds to `assumed` what follows from the expression being one of `wanted`. False if it cannot be.
@@ -36,7 +36,7 @@ impl Evaluation<'_> {
                 | ExprKind::In
         );
         if let Some(symbol) = self.symbol(id).filter(|_| is_reused)
-            && (assumed.len() < MOST_ASSUMED || assumed.contains_key(&symbol))
+            && (assumed.len() < MAX_ASSUMED || assumed.contains_key(&symbol))
         {
             assumed.insert(symbol, value.clone());
         }
@@ -50,7 +50,7 @@ impl Evaluation<'_> {
         let present = |this: &mut Self, assumed: &mut Assumed| {
             expr.args
                 .iter()
-                .take(MOST_ASSUMED)
+                .take(MAX_ASSUMED)
                 .all(|arg| this.restrict(*arg, &Value::present(), assumed))
         };
         if is_strict && !null && !present(self, assumed) {
@@ -207,7 +207,7 @@ impl Evaluation<'_> {
             true if result.null && items.iter().any(|item| item.null) => Domain::Anything,
             true => Domain::any_of(items.iter().map(|item| &item.domain)),
             false => {
-                let present = items.iter().filter(|item| !item.null).take(MOST_ASSUMED);
+                let present = items.iter().filter(|item| !item.null).take(MAX_ASSUMED);
                 present.fold(own.domain, |rest, item| rest.except(&item.domain))
             }
         };

@@ -11,11 +11,11 @@ use super::spans::Spans;
 use super::value::Value;
 
 /// A union of longer lists keeps only their range, or their lengths.
-const MOST_LISTED: usize = 1024;
+const MAX_LISTED: usize = 1024;
 
 /// Code recurses on the values inside a value, so one that would be deeper or larger forgets them.
-const MOST_DEPTH: usize = 12;
-const MOST_PARTS: usize = 4096;
+const MAX_DEPTH: usize = 12;
+const MAX_PARTS: usize = 4096;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub enum Domain {
@@ -160,11 +160,11 @@ impl Domain {
         match (self, other) {
             (Self::Nothing, only) | (only, Self::Nothing) => only.clone(),
             (Self::Points(scale, a), Self::Points(same, b)) if scale == same => {
-                Self::Points(*scale, a.union(b).at_most_spans(MOST_LISTED))
+                Self::Points(*scale, a.union(b).at_most_spans(MAX_LISTED))
             }
             (Self::Text(a), Self::Text(b)) => {
                 let lists = a.among.as_ref().zip(b.among.as_ref());
-                let among = lists.map(|(a, b)| &**a | &**b).filter(|it| it.len() <= MOST_LISTED);
+                let among = lists.map(|(a, b)| &**a | &**b).filter(|it| it.len() <= MAX_LISTED);
                 Self::Text(Text { among: among.map(Arc::new), length: a.length.union(&b.length) })
             }
             (Self::Sized { length: a, element: x }, Self::Sized { length: b, element: y }) => {
@@ -249,7 +249,7 @@ impl Domain {
 }
 
 impl Text {
-    pub fn admits(&self, text: &str) -> bool {
+    pub(crate) fn admits(&self, text: &str) -> bool {
         self.length.contains(length_of(text))
             && self.among.as_ref().is_none_or(|it| it.contains(text))
     }
@@ -268,10 +268,10 @@ pub fn both(a: &BTreeMap<String, Value>, b: &BTreeMap<String, Value>) -> BTreeMa
 
 fn fits(parts: &[&Value]) -> bool {
     let mut pending: Vec<(&Value, usize)> = parts.iter().map(|part| (*part, 1)).collect();
-    for _ in 0..=MOST_PARTS {
+    for _ in 0..=MAX_PARTS {
         let Some((value, depth)) = pending.pop() else { return true };
         match &value.domain {
-            _ if depth > MOST_DEPTH => return false,
+            _ if depth > MAX_DEPTH => return false,
             Domain::Sized { element, .. } => pending.push((element, depth + 1)),
             Domain::Struct(fields) => pending.extend(fields.values().map(|it| (it, depth + 1))),
             _ => {}

@@ -20,7 +20,7 @@ use super::value::Value;
 use super::{Facts, aggregates, functions, text};
 
 const STEPS_FOR_A_BRANCH: usize = 128;
-const MOST_DEPTH: usize = 12;
+const MAX_DEPTH: usize = 12;
 
 /// What holds of some quantities in some of the rows, beyond what holds in all.
 pub(super) type Assumed = HashMap<Symbol, Value>;
@@ -101,7 +101,7 @@ impl Evaluation<'_> {
 
     /// Does some work that may recurse, unless the steps or the depth have run out.
     pub fn deeper<T>(&mut self, steps: usize, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        self.steps = self.steps.checked_sub(steps).filter(|_| self.depth < MOST_DEPTH)?;
+        self.steps = self.steps.checked_sub(steps).filter(|_| self.depth < MAX_DEPTH)?;
         self.depth += 1;
         let result = work(self);
         self.depth -= 1;

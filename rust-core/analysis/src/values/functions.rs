@@ -3,9 +3,7 @@
 use chrono::Datelike;
 use invaract_model::ir::Computation;
 
-use super::arithmetic::{
-    Operator, {self},
-};
+use super::arithmetic::{self, Operator};
 use super::domain::{Domain, any_length};
 use super::exact::Rounding;
 use super::order::{Links, Order};

@@ -51,7 +51,7 @@ pub use verdict::Assessment;
 const STEPS_FOR_A_CONJUNCT: usize = 512;
 
 /// How many quantities that are not columns a run of filters can say something of.
-const MOST_TERMS: usize = 256;
+const MAX_TERMS: usize = 256;
 
 /// What holds of the rows of one operator.
 #[derive(Debug, Clone, Default)]
@@ -314,7 +314,7 @@ impl<'a> Analysis<'a> {
                 conjuncts.iter().filter_map(learn).collect()
             });
             for (symbol, value) in learnt.into_iter().flatten() {
-                let has_room = facts.known.len() < facts.columns.len() + MOST_TERMS;
+                let has_room = facts.known.len() < facts.columns.len() + MAX_TERMS;
                 match facts.known.get_mut(&symbol) {
                     Some(known) => *known = value.and(known),
                     None if has_room => drop(facts.known.insert(symbol, value)),

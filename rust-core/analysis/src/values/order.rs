@@ -11,7 +11,7 @@ use invaract_model::ir::Comparison;
 use crate::constant::holds;
 
 /// Forgetting a link only loses a proof.
-const MOST_LINKS: usize = 12;
+const MAX_LINKS: usize = 12;
 
 /// Names a quantity that has one value in each row.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -59,7 +59,7 @@ impl FromIterator<Link> for Links {
     fn from_iter<T: IntoIterator<Item = Link>>(links: T) -> Self {
         let mut kept: Vec<Link> = Vec::new();
         for link in links {
-            let has_room = kept.len() < MOST_LINKS;
+            let has_room = kept.len() < MAX_LINKS;
             match kept.iter_mut().find(|it| it.to == link.to) {
                 Some(it) => (it.strict, it.sure) = (it.strict || link.strict, it.sure || link.sure),
                 None if has_room => kept.push(link),

@@ -6,7 +6,7 @@ use super::domain::{Domain, any_length, length_of};
 use super::spans::{Span, Spans};
 
 /// A list of more texts, or of longer ones, is not worked out.
-const MOST_TEXTS: usize = 256;
+const MAX_TEXTS: usize = 256;
 const LONGEST: i128 = 1024;
 
 /// `None` for a function that is not known. No argument is always null.
@@ -105,7 +105,7 @@ fn concat(parts: &[&Domain]) -> Domain {
     let extend = |starts: Vec<String>, part: &&Domain| {
         let ends = part
             .listed_texts()
-            .filter(|it| high <= LONGEST && it.len() * starts.len() <= MOST_TEXTS)?;
+            .filter(|it| high <= LONGEST && it.len() * starts.len() <= MAX_TEXTS)?;
         Some(
             starts
                 .iter()

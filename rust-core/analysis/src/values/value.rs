@@ -39,7 +39,7 @@ impl Value {
     }
 
     /// The value in no row at all.
-    pub fn impossible() -> Self {
+    pub(crate) fn impossible() -> Self {
         Self::new(Domain::Nothing, false)
     }
 
@@ -51,15 +51,15 @@ impl Value {
         Self::new(Domain::truths(can_be_true, can_be_false), null)
     }
 
-    pub fn is_never_present(&self) -> bool {
+    pub(crate) fn is_never_present(&self) -> bool {
         matches!(self.domain, Domain::Nothing)
     }
 
-    pub fn is_impossible(&self) -> bool {
+    pub(crate) fn is_impossible(&self) -> bool {
         self.is_never_present() && !self.null
     }
 
-    pub fn can_be(&self, truth: bool) -> bool {
+    pub(crate) fn can_be(&self, truth: bool) -> bool {
         match &self.domain {
             Domain::Nothing => false,
             Domain::Points(Scale::Boolean, spans) => spans.contains(truth.into()),
@@ -110,7 +110,7 @@ impl Value {
         self.or_paired(other, &mut |a, b| (a == b).then_some(a))
     }
 
-    pub fn or_paired(&self, other: &Self, pair: &mut Pairing<'_>) -> Self {
+    pub(crate) fn or_paired(&self, other: &Self, pair: &mut Pairing<'_>) -> Self {
         let null = self.null || other.null;
         match (self.is_never_present(), other.is_never_present()) {
             (true, _) => other.clone().nullable(null),
@@ -132,19 +132,19 @@ impl Value {
 
     /// What holds of a value of which both are known.
     pub fn and(&self, other: &Self) -> Self {
-        const MOST_TESTS: usize = 16;
+        const MAX_TESTS: usize = 16;
         let more = other.passes.iter().filter(|test| !self.passes.contains(test));
         Self {
             null: self.null && other.null,
             domain: self.domain.and(&other.domain),
             order: self.order.and(&other.order),
-            passes: self.passes.iter().chain(more).take(MOST_TESTS).cloned().collect(),
+            passes: self.passes.iter().chain(more).take(MAX_TESTS).cloned().collect(),
             opaque: self.opaque || other.opaque,
         }
     }
 
     /// What still holds of it in another row.
-    pub fn unlinked(&self) -> Self {
+    pub(crate) fn unlinked(&self) -> Self {
         Self {
             domain: self.domain.map_parts(Self::unlinked),
             order: Order::default(),

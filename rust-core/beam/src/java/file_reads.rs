@@ -4,9 +4,7 @@ use invaract_model::types::Column;
 
 use super::read_per_element;
 use crate::facts::Facts;
-use crate::io::{
-    TEXT, {self},
-};
+use crate::io::{self, TEXT};
 use crate::role::{Endpoint, Known, Role};
 use crate::schemas;
 

@@ -7,9 +7,7 @@ use invaract_model::options::CsvOption;
 use invaract_model::types::Column;
 
 use crate::facts::Facts;
-use crate::io::{
-    TEXT, {self},
-};
+use crate::io::{self, TEXT};
 use crate::role::{Endpoint, Known, Role};
 use crate::schemas;
 

@@ -5,9 +5,7 @@ use invaract_model::ir::Extracted;
 use super::files::matching;
 use super::fixed;
 use crate::facts::Facts;
-use crate::io::{
-    TEXT, {self},
-};
+use crate::io::{self, TEXT};
 use crate::role::{Endpoint, Known, Role};
 
 pub const TRANSFORMS: &[Known] = &[

@@ -2,9 +2,7 @@
 
 use super::fixed;
 use crate::facts::Facts;
-use crate::io::{
-    TEXT, {self},
-};
+use crate::io::{self, TEXT};
 use crate::role::{Endpoint, Known, Role};
 use crate::schemas;
 use crate::wire::Fact;

@@ -47,7 +47,7 @@ impl Provenance {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct UpstreamOperators {
     /// Those of any of the rows.
-    pub products: BTreeSet<CrossJoin>,
+    pub cross_joins: BTreeSet<CrossJoin>,
     /// Those of all of them.
     pub passed: BTreeSet<CoveredStep>,
 }
@@ -72,15 +72,15 @@ pub struct Contents {
     pub non_null: NonNull,
     pub values: Row,
     pub lineage: Traced,
-    pub course: UpstreamOperators,
+    pub upstream: UpstreamOperators,
 }
 
 impl Contents {
     fn add(&mut self, other: &Self) {
         self.provenance.merge(&other.provenance);
         self.lineage.add(&other.lineage);
-        self.course.products.extend(other.course.products.iter().cloned());
-        self.course.passed.retain(|passage| other.course.passed.contains(passage));
+        self.upstream.cross_joins.extend(other.upstream.cross_joins.iter().cloned());
+        self.upstream.passed.retain(|passage| other.upstream.passed.contains(passage));
         self.non_null = self.non_null.meet(&other.non_null);
         self.values = self.values.or(&other.values);
     }
@@ -88,14 +88,14 @@ impl Contents {
     /// They lie among rows of which nothing is known.
     fn forget_proofs(&mut self) {
         (self.non_null, self.values) = Default::default();
-        self.course.passed.clear();
+        self.upstream.passed.clear();
     }
 
     /// Whether a write that reads them could pass once they were forgotten, and not before.
     fn could_refuse(&self) -> bool {
         self.lineage.is_inherited()
             || !self.provenance.findings.violations.is_empty()
-            || !self.course.products.is_empty()
+            || !self.upstream.cross_joins.is_empty()
     }
 }
 

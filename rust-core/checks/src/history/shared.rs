@@ -30,9 +30,9 @@ impl SharedContents {
     ) -> Self {
         let stored_in = contents.lineage.is_marked().then(|| target.to_string().into());
         let like = |Self { common, .. }: &Self| {
-            let Contents { provenance, non_null, values, lineage, course } = &contents;
-            let is_alike = (provenance, non_null, lineage, course)
-                == (&common.provenance, &common.non_null, &common.lineage, &common.course);
+            let Contents { provenance, non_null, values, lineage, upstream } = &contents;
+            let is_alike = (provenance, non_null, lineage, upstream)
+                == (&common.provenance, &common.non_null, &common.lineage, &common.upstream);
             Some((common.clone(), is_alike.then(|| values.changes_from(&common.values))??))
         };
         match neighbours.find_map(like) {

@@ -14,9 +14,7 @@ use invaract_model::report::{Quality, QualityVerdict};
 use invaract_model::types::{Column, NameCase};
 
 use super::condition::Demand;
-use crate::constraints::{
-    Trust, {self},
-};
+use crate::constraints::{self, Trust};
 use crate::datasets::Match;
 use crate::{Context, folders, schema};
 

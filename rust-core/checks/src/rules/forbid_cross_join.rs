@@ -2,18 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use invaract_analysis::row_path::{
-    RowPath, {self},
-};
-use invaract_model::ir::{OpId, OpKind, Source};
-
-use crate::history::CrossJoin;
+use invaract_analysis::row_path::{self, RowPath};
 use invaract_contract::RuleType;
+use invaract_model::ir::{OpId, OpKind, Source};
 use invaract_model::violation::Findings;
 use invaract_model::violation_type::Explanation;
 
 use super::{Check, Doc, Example, RuleDefinition, Subject};
 use crate::clause::Clause;
+use crate::history::CrossJoin;
 use crate::{Context, title};
 
 pub const RULE: RuleDefinition = RuleDefinition {
@@ -59,8 +56,8 @@ overwritten.",
 fn check(subject: &Subject<'_>, findings: &mut Findings) {
     let Subject { rule, facts, output, .. } = subject;
     let write = facts.write;
-    for product in &facts.rows.course.products {
-        let (message, actual, fix) = match product {
+    for cross_join in &facts.rows.upstream.cross_joins {
+        let (message, actual, fix) = match cross_join {
             CrossJoin::Unrelated([left, right]) => (
                 format!("a join that does not relate {left} to {right}"),
                 "every pair of rows",
@@ -81,7 +78,7 @@ fn check(subject: &Subject<'_>, findings: &mut Findings) {
 }
 
 /// The cross joins that the rows of `query` have come through, or may have.
-pub fn products(cx: &Context<'_>, query: OpId) -> BTreeSet<CrossJoin> {
+pub fn cross_joins(cx: &Context<'_>, query: OpId) -> BTreeSet<CrossJoin> {
     if !cx.may_need(|rule| RULE.defines(rule)) {
         return BTreeSet::new();
     }
@@ -97,7 +94,7 @@ pub fn products(cx: &Context<'_>, query: OpId) -> BTreeSet<CrossJoin> {
                 all.extend([CrossJoin::Hidden(format!("the operator {name}"))]);
             }
             OpKind::Read(Source::Batch(columns)) => match cx.history.stream(columns) {
-                Some(stream) => all.extend(stream.course.products.iter().cloned()),
+                Some(stream) => all.extend(stream.upstream.cross_joins.iter().cloned()),
                 None => all.extend([CrossJoin::Hidden("an RDD".to_owned())]),
             },
             // A declared dataset answers to its own rules.
@@ -105,7 +102,7 @@ pub fn products(cx: &Context<'_>, query: OpId) -> BTreeSet<CrossJoin> {
                 for names in dataset.things() {
                     let staged = cx.history.contents(&names);
                     let staged = staged.filter(|_| cx.resolver.origins(&names).is_empty());
-                    all.extend(staged.into_iter().flat_map(|it| it.course.products));
+                    all.extend(staged.into_iter().flat_map(|it| it.upstream.cross_joins));
                 }
             }
             _ => {}

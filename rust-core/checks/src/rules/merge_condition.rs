@@ -1,8 +1,6 @@
 //! `merge_condition`: a MERGE matches the target with the source on each listed column.
 
-use invaract_analysis::equalities::{
-    Equality, Sides, {self},
-};
+use invaract_analysis::equalities::{self, Equality, Sides};
 use invaract_analysis::term::Terms;
 use invaract_contract::{Presence, RuleKey, RuleType};
 use invaract_model::ir::{ChangeKind, ExprId, Operation};

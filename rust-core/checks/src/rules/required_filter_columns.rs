@@ -6,9 +6,7 @@ use std::collections::HashMap;
 
 use invaract_analysis::constant::Constant;
 use invaract_analysis::row_path::{Aliases, RowPath};
-use invaract_analysis::tautology::{
-    Coverage, {self},
-};
+use invaract_analysis::tautology::{self, Coverage};
 use invaract_analysis::term::{Terms, columns_in};
 use invaract_contract::{Presence, RuleKey, RuleType};
 use invaract_model::ir::{ColumnId, ExprId, ExprKind, JoinKind, OpId, OpKind};
@@ -63,7 +61,7 @@ Every branch of a union must come through a filter that tests the value of each 
 
 /// What an outcome of a test says of the column.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Says {
+enum FilterStrength {
     Nothing,
     /// No filter by itself, but no hole in `day = '2024-01-01' OR day IS NULL` either.
     IsNull,
@@ -74,8 +72,8 @@ enum Says {
 struct Test {
     /// A column whose value it looks at.
     reads: Option<ColumnId>,
-    if_true: Says,
-    if_false: Says,
+    if_true: FilterStrength,
+    if_false: FilterStrength,
 }
 
 fn covering(path: &RowPath<'_>, op: OpId, column: &Aliases<'_>) -> Vec<StepId> {
@@ -93,7 +91,7 @@ fn covering(path: &RowPath<'_>, op: OpId, column: &Aliases<'_>) -> Vec<StepId> {
     };
     let filter = Filter { path, op, filtered, column };
     let restricts = |conjunct: ExprId| {
-        filter.says(conjunct) == Says::Something
+        filter.says(conjunct) == FilterStrength::Something
             && tautology::coverage(plan, &[vec![conjunct]]) != Coverage::EveryRow
     };
     plan.conjuncts(condition).into_iter().any(restricts).then_some(None).into_iter().collect()
@@ -107,7 +105,7 @@ struct Filter<'a> {
 }
 
 impl Filter<'_> {
-    fn says(&self, condition: ExprId) -> Says {
+    fn says(&self, condition: ExprId) -> FilterStrength {
         let plan = self.path.plan;
         let terms = Terms::new(plan, [condition]);
         let mut tests: HashMap<ExprId, Test> = HashMap::new();
@@ -119,24 +117,27 @@ impl Filter<'_> {
             let own = own.filter(|column| self.path.has_column(self.filtered, *column));
             let reads = own.or(args.iter().find_map(|arg| arg.reads));
             let (yes, no) = (args.iter().map(|it| it.if_true), args.iter().map(|it| it.if_false));
-            let null = if reads.is_some() { Says::IsNull } else { Says::Nothing };
+            let null =
+                if reads.is_some() { FilterStrength::IsNull } else { FilterStrength::Nothing };
             let with_null =
                 expr.args.iter().any(|it| terms.of(*it).constant == Some(Constant::Null));
             let (reads, if_true, if_false) = match &expr.kind {
                 ExprKind::And => (reads, all_of(yes), one_of(no)),
                 ExprKind::Or => (reads, one_of(yes), all_of(no)),
                 ExprKind::Not => (reads, all_of(no), all_of(yes)),
-                ExprKind::IsNull => (None, null, Says::Nothing),
-                ExprKind::Compare(_) if with_null => (None, null, Says::Nothing),
-                ExprKind::IsNotNull | ExprKind::AtLeastNonNull(_) => (None, Says::Nothing, null),
-                _ if reads.is_some_and(|column| !self.joins(id, column)) => {
-                    (reads, Says::Something, Says::Something)
+                ExprKind::IsNull => (None, null, FilterStrength::Nothing),
+                ExprKind::Compare(_) if with_null => (None, null, FilterStrength::Nothing),
+                ExprKind::IsNotNull | ExprKind::AtLeastNonNull(_) => {
+                    (None, FilterStrength::Nothing, null)
                 }
-                _ => (None, Says::Nothing, Says::Nothing),
+                _ if reads.is_some_and(|column| !self.joins(id, column)) => {
+                    (reads, FilterStrength::Something, FilterStrength::Something)
+                }
+                _ => (None, FilterStrength::Nothing, FilterStrength::Nothing),
             };
             tests.insert(id, Test { reads, if_true, if_false });
         }
-        tests.get(&condition).map_or(Says::Nothing, |test| test.if_true)
+        tests.get(&condition).map_or(FilterStrength::Nothing, |test| test.if_true)
     }
 
     /// Whether `expr` compares the column with the other side of a join, which pairs rows rather than
@@ -151,11 +152,15 @@ impl Filter<'_> {
 }
 
 /// Each of these outcomes has happened.
-fn all_of(outcomes: impl Iterator<Item = Says>) -> Says {
-    outcomes.max().unwrap_or(Says::Nothing)
+fn all_of(outcomes: impl Iterator<Item = FilterStrength>) -> FilterStrength {
+    outcomes.max().unwrap_or(FilterStrength::Nothing)
 }
 
 /// At least one of them has.
-fn one_of(outcomes: impl Iterator<Item = Says> + Clone) -> Says {
-    if outcomes.clone().any(|it| it == Says::Nothing) { Says::Nothing } else { all_of(outcomes) }
+fn one_of(outcomes: impl Iterator<Item = FilterStrength> + Clone) -> FilterStrength {
+    if outcomes.clone().any(|it| it == FilterStrength::Nothing) {
+        FilterStrength::Nothing
+    } else {
+        all_of(outcomes)
+    }
 }

@@ -3,9 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use invaract_analysis::equalities::{
-    Sides, {self},
-};
+use invaract_analysis::equalities::{self, Sides};
 use invaract_analysis::row_path::{Aliases, RowPath};
 use invaract_analysis::term::Terms;
 use invaract_contract::{Presence, RuleKey, RuleType};

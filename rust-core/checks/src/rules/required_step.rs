@@ -145,7 +145,7 @@ impl Requirement<'_> {
             OpKind::Read(Source::Batch(columns)) => {
                 let stream = self.cx.history.stream(columns);
                 stream
-                    .filter(|it| it.course.passed.contains(&self.passage()))
+                    .filter(|it| it.upstream.passed.contains(&self.passage()))
                     .map(|_| Progress::Met)
             }
             // What was done to make one row of parameters was not done to the rows that it is added to.
@@ -173,7 +173,7 @@ impl Requirement<'_> {
             }
             history
                 .contents(names)?
-                .course
+                .upstream
                 .passed
                 .contains(&self.passage())
                 .then_some(Progress::Met)

@@ -13,12 +13,8 @@ use invaract_model::violation::Refusal;
 use invaract_model::violation_type::ViolationType;
 
 use self::result::Run;
-use crate::output::{
-    FindingsFormat, counted, {self},
-};
-use crate::reports::{
-    ReportFile, {self},
-};
+use crate::output::{self, FindingsFormat, counted};
+use crate::reports::{self, ReportFile};
 use crate::{Response, ci, files};
 
 #[derive(clap::Args)]

@@ -64,15 +64,15 @@ pub(super) struct Effect {
 }
 
 impl Effect {
-    pub const HARMLESS: Self = Self {
+    pub(crate) const HARMLESS: Self = Self {
         is_stricter: false,
         is_looser: false,
         exposes: false,
         is_descriptive: false,
         note: None,
     };
-    pub const DESCRIPTIVE: Self = Self { is_descriptive: true, ..Self::HARMLESS };
-    pub const BOTH: Self = Self { is_stricter: true, is_looser: true, ..Self::HARMLESS };
+    pub(crate) const DESCRIPTIVE: Self = Self { is_descriptive: true, ..Self::HARMLESS };
+    pub(crate) const BOTH: Self = Self { is_stricter: true, is_looser: true, ..Self::HARMLESS };
 
     /// `covers(a, b)` says whether `a` passes all that `b` passes.
     pub fn of<T: Copy>(old: T, new: T, covers: impl Fn(T, T) -> bool) -> Self {
@@ -81,7 +81,7 @@ impl Effect {
     }
 
     /// Of a key that binds only if it is stated.
-    pub fn of_stated<T: Copy>(
+    pub(crate) fn of_stated<T: Copy>(
         old: Option<T>,
         new: Option<T>,
         covers: impl Fn(T, T) -> bool,
@@ -90,11 +90,11 @@ impl Effect {
     }
 
     /// Of a key that binds only if it is true.
-    pub fn of_demand(old: bool, new: bool) -> Self {
+    pub(crate) fn of_demand(old: bool, new: bool) -> Self {
         Self::of(old, new, |a, b| !a || b)
     }
 
-    pub fn noting(self, note: &'static str) -> Self {
+    pub(crate) fn noting(self, note: &'static str) -> Self {
         Self { note: Some(note), ..self }
     }
 

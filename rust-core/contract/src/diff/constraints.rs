@@ -5,9 +5,8 @@ use std::collections::HashSet;
 use std::slice;
 
 use super::{Comparison, Effect, Place, listed};
-use crate::literal;
 use crate::type_spec::Family;
-use crate::{Bounds, Constraint, Field, Scalar};
+use crate::{Bounds, Constraint, Field, Scalar, literal};
 
 /// Which side of a bound is allowed, and whether the bound itself is.
 #[derive(Clone, Copy)]

@@ -2,9 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use invaract_model::location::{
-    glob_match, {self},
-};
+use invaract_model::location::{self, glob_match};
 
 use super::{Comparison, Effect, Place, listed, paired};
 use crate::{Catalog, Contract, Dataset, DatasetKind, Side, Spanned};

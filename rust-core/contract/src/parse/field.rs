@@ -119,7 +119,7 @@ impl Reader<'_> {
         })
     }
 
-    pub fn field_name(&mut self, node: &Node, siblings: &mut Siblings) -> Option<String> {
+    pub(crate) fn field_name(&mut self, node: &Node, siblings: &mut Siblings) -> Option<String> {
         self.name(node)?;
         // A column that came from a CSV header can have spaces round its name.
         let name = self.text(node)?;

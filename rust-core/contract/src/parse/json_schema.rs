@@ -4,9 +4,7 @@
 use invaract_model::options::CsvOption;
 use serde_json::{Map, Value, json};
 
-use super::constraint::{
-    Kind, {self},
-};
+use super::constraint::{self, Kind};
 use super::{KEYS, dataset, field, rule, scratch};
 use crate::{Presence, RuleType, RuleTypes, TypeSpec};
 

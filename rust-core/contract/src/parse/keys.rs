@@ -65,7 +65,7 @@ impl Reader<'_> {
 
     /// Splits `entries` into the `known` ones and the rest. A key that `misspelt` recognises is
     /// reported and then read as the one that was meant, so that it is not also called missing.
-    pub fn known_keys<'n>(
+    pub(crate) fn known_keys<'n>(
         &mut self,
         node: &Node,
         entries: &'n [Entry],

@@ -41,7 +41,7 @@ impl Reader<'_> {
     }
 
     /// Text that has to match something, so that a stray character in it would go unseen.
-    pub fn exact_text(&mut self, node: &Node) -> Option<String> {
+    pub(crate) fn exact_text(&mut self, node: &Node) -> Option<String> {
         let text = self.text(node)?;
         let (message, help) = if node.plain().is_some() && text.starts_with(['“', '„', '‘']) {
             ("is in typographic quotes, which YAML takes as part of it", "use straight quotes")
@@ -67,7 +67,7 @@ impl Reader<'_> {
         Some(text.trim().to_owned())
     }
 
-    pub fn lower_name(&mut self, node: &Node) -> Option<String> {
+    pub(crate) fn lower_name(&mut self, node: &Node) -> Option<String> {
         self.name(node).map(|name| name.to_lowercase())
     }
 

@@ -59,7 +59,7 @@ impl Node {
         self.entries()?.iter().find(|it| it.key.eq_ignore_ascii_case(key)).map(|it| &it.value)
     }
 
-    pub fn is_blank(&self) -> bool {
+    pub(crate) fn is_blank(&self) -> bool {
         matches!(self.value, Value::Blank)
     }
 

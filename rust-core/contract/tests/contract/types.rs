@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use invaract_contract::TypeSpec;
-use invaract_model::types::DataType::{
-    *, {self},
-};
+use invaract_model::types::DataType::{self, *};
 use invaract_model::types::{Column, MAX_TYPE_DEPTH, NameCase};
 
 fn spec(text: &str) -> TypeSpec {

@@ -6,11 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use invaract_model::ir::ColumnId;
 
 use super::place::Place;
-use super::uses::{MOST_PATHS, Path, Uses, Value};
-use super::{Draft, MOST_DATASETS};
+use super::uses::{MAX_PATHS, Path, Uses, Value};
+use super::{Draft, MAX_DATASETS};
 
-/// Beyond it, as beyond [`MOST_PATHS`], every column counts as used.
-const MOST_SOURCES: usize = 3 * MOST_DATASETS;
+/// Beyond it, as beyond [`MAX_PATHS`], every column counts as used.
+const MAX_SOURCES: usize = 3 * MAX_DATASETS;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Source {
@@ -47,7 +47,7 @@ pub struct Demand {
 
 impl Demand {
     pub fn number(&mut self, source: Source) -> usize {
-        self.is_total |= self.sources.len() == MOST_SOURCES;
+        self.is_total |= self.sources.len() == MAX_SOURCES;
         if self.is_total {
             return 0;
         }
@@ -70,7 +70,7 @@ impl Demand {
             known.columns.entry(name).or_default().add(value);
         }
         self.size += known.size();
-        self.is_total |= self.size > MOST_PATHS || self.recipes.len() > MOST_SOURCES;
+        self.is_total |= self.size > MAX_PATHS || self.recipes.len() > MAX_SOURCES;
     }
 
     /// Marks the used columns of the inputs.
@@ -86,7 +86,7 @@ impl Demand {
             }
         }
         let (mut used, mut feeding) = (BTreeSet::new(), BTreeMap::new());
-        while let Some(path) = pending.pop().filter(|_| used.len() <= MOST_PATHS) {
+        while let Some(path) = pending.pop().filter(|_| used.len() <= MAX_PATHS) {
             let Some(source) = self.sources.get(path.source) else { continue };
             if !used.insert(path.clone()) {
                 continue;
@@ -103,7 +103,7 @@ impl Demand {
                 }
             }
         }
-        if self.is_total || used.len() > MOST_PATHS {
+        if self.is_total || used.len() > MAX_PATHS {
             let all = draft.inputs.iter_mut().filter_map(|it| it.fields.as_mut());
             return all.for_each(|fields| fields.use_all());
         }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::REDACTED;
 
-pub const MOST_FIELDS: usize = 5_000;
+pub const MAX_FIELDS: usize = 5_000;
 
 /// A struct that lies deeper is only said to be one.
 pub const DEEPEST: usize = 12;
@@ -89,7 +89,7 @@ impl Fields {
     }
 
     /// The columns of `key=value` folders.
-    pub fn of_folders(folders: &[(String, String)], case: NameCase) -> Self {
+    pub(crate) fn of_folders(folders: &[(String, String)], case: NameCase) -> Self {
         let field = |(position, (name, value)): (usize, &(String, String))| {
             let fits = |spelt: &&str| {
                 spelt.parse::<TypeSpec>().is_ok_and(|it| it.type_of_folder_value(value).is_some())
@@ -98,7 +98,7 @@ impl Fields {
             Field {
                 key: case.key(name),
                 name: name.clone(),
-                position: MOST_FIELDS + position,
+                position: MAX_FIELDS + position,
                 types: FOLDER_TYPES.into_iter().filter(fits).map(str::to_owned).collect(),
                 is_required: true,
                 is_proved: !is_null,
@@ -137,12 +137,12 @@ impl Fields {
         self
     }
 
-    pub fn use_all(&mut self) {
+    pub(crate) fn use_all(&mut self) {
         self.0.iter_mut().for_each(|field| field.usage = Usage::Whole);
     }
 
     /// `keys` name a column, then a field in it, and so on.
-    pub fn use_path(&mut self, keys: &[String]) {
+    pub(crate) fn use_path(&mut self, keys: &[String]) {
         let Some((key, rest)) = keys.split_first() else { return };
         let at = self.0.binary_search_by(|field| field.key.cmp(key)).ok();
         if let Some(field) = at.and_then(|at| self.0.get_mut(at)) {
@@ -153,7 +153,7 @@ impl Fields {
     }
 
     /// Once all uses are known, makes each unused field optional, so that its loss refuses nothing.
-    pub fn settle_usage(&mut self) {
+    pub(crate) fn settle_usage(&mut self) {
         for field in &mut self.0 {
             match field.usage {
                 Usage::None => (field.is_required, field.is_doubted) = (false, true),
@@ -189,19 +189,19 @@ impl Fields {
                 None => drop(all.insert(field.key.clone(), field)),
             }
         }
-        Self(all.into_values().take(MOST_FIELDS).collect())
+        Self(all.into_values().take(MAX_FIELDS).collect())
     }
 }
 
 impl Field {
     /// `None` if a contract cannot declare it.
-    pub fn declared_type(&self) -> Option<&str> {
+    pub(crate) fn declared_type(&self) -> Option<&str> {
         let has_name = !self.name.trim().is_empty() && !self.is_redacted();
         if self.is_used() { self.seen_type() } else { Some("any") }.filter(|_| has_name)
     }
 
     /// The closest type that every sighting has had.
-    pub fn seen_type(&self) -> Option<&str> {
+    pub(crate) fn seen_type(&self) -> Option<&str> {
         self.types.iter().map(String::as_str).find(|it| !it.contains(REDACTED))
     }
 
@@ -213,11 +213,11 @@ impl Field {
         self.name.contains(REDACTED)
     }
 
-    pub fn is_nullable(&self) -> bool {
+    pub(crate) fn is_nullable(&self) -> bool {
         self.is_doubted || !self.is_proved
     }
 
-    pub fn has_key(&self, key: &str) -> bool {
+    pub(crate) fn has_key(&self, key: &str) -> bool {
         self.key == key
     }
 

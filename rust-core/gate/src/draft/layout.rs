@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use invaract_model::location::Containment;
 
 use super::entry::Entry;
-use super::fields::{Field, Fields, MOST_FIELDS};
+use super::fields::{Field, Fields, MAX_FIELDS};
 use super::place::Place;
 use super::{Draft, Need, REDACTED, Relocated, temporary};
 
@@ -147,18 +147,18 @@ fn declare(draft: &Draft, entries: &[Entry]) -> Vec<Declared> {
 
 /// Each gets the fewest last words of its location that tell it from the others.
 fn name(mut all: Vec<&mut Declared>) {
-    const MOST_WORDS: usize = 3;
+    const MAX_WORDS: usize = 3;
     let words: Vec<Vec<String>> = all.iter().map(|it| it.location.words()).collect();
     let tail = |words: &[String], count: usize| {
         words.get(words.len().saturating_sub(count)..).unwrap_or_default().join("_")
     };
     let mut uses: BTreeMap<(usize, String), usize> = BTreeMap::new();
-    for count in 1..=MOST_WORDS {
+    for count in 1..=MAX_WORDS {
         words.iter().for_each(|own| *uses.entry((count, tail(own, count))).or_default() += 1);
     }
     let mut taken = BTreeSet::new();
     for (declared, own) in all.iter_mut().zip(&words) {
-        let count = (1..=MOST_WORDS).find(|it| uses.get(&(*it, tail(own, *it))) == Some(&1));
+        let count = (1..=MAX_WORDS).find(|it| uses.get(&(*it, tail(own, *it))) == Some(&1));
         let stem = Some(tail(own, count.unwrap_or(1))).filter(|it| !it.is_empty());
         let stem = stem.unwrap_or("data".to_owned());
         let numbered = (2..).map(|number| format!("{stem}_{number}"));
@@ -208,9 +208,8 @@ fn relocation<'a>(
 }
 
 fn left_out(fields: &[&Field], owner: &str, remarks: &mut BTreeSet<String>) {
-    if fields.len() == MOST_FIELDS {
-        remarks
-            .insert(format!("Any columns of `{owner}` beyond these {MOST_FIELDS} are left out."));
+    if fields.len() == MAX_FIELDS {
+        remarks.insert(format!("Any columns of `{owner}` beyond these {MAX_FIELDS} are left out."));
     }
     for field in fields {
         let path = format!("{owner}.{}", if field.is_redacted() { REDACTED } else { &field.name });

@@ -6,7 +6,7 @@ use invaract_model::ir::Dataset;
 use invaract_model::location::Location;
 
 use super::place::Place;
-use super::{Draft, MOST_DATASETS, keep};
+use super::{Draft, MAX_DATASETS, keep};
 
 /// How a dataset came to its present rows, if this run saw them begin.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,13 +38,13 @@ impl Lifetimes {
         let Some(name) = target.names().next() else { return };
         self.starts.remove(&name);
         // One that is forgotten only makes a draft state a mode less.
-        if self.starts.len() < 2 * MOST_DATASETS {
+        if self.starts.len() < 2 * MAX_DATASETS {
             self.starts.extend(start.map(|start| (name, start)));
         }
     }
 
     pub fn create(&mut self, target: &Dataset, place: &Place) {
-        if let Some(table) = target.table.clone().filter(|_| self.created.len() < MOST_DATASETS) {
+        if let Some(table) = target.table.clone().filter(|_| self.created.len() < MAX_DATASETS) {
             self.created.insert(Location::Table(table), place.clone());
         }
     }
@@ -55,7 +55,7 @@ impl Lifetimes {
             Some(table) if self.created.contains_key(&table) => {}
             Some(_) => draft.add_lasting(place.clone()),
             None if place.is_temporary() => {
-                draft.is_cut |= !keep(&mut self.written, place.clone(), MOST_DATASETS);
+                draft.is_cut |= !keep(&mut self.written, place.clone(), MAX_DATASETS);
             }
             None => {}
         }
@@ -65,15 +65,15 @@ impl Lifetimes {
     pub fn end(&mut self, draft: &mut Draft, target: &Dataset) {
         let created = target.table.clone().and_then(|it| self.created.remove(&Location::Table(it)));
         if let Some(place) = created {
-            draft.is_cut |= !keep(&mut draft.dropped, place, MOST_DATASETS);
+            draft.is_cut |= !keep(&mut draft.dropped, place, MAX_DATASETS);
         }
     }
 
     /// `is_own` says that this run wrote what it reads.
     pub fn read(&mut self, place: &Place, is_own: bool) {
         match place.temporary_folder() {
-            Some(_) if is_own => keep(&mut self.read_back, place.clone(), MOST_DATASETS),
-            Some(folder) => keep(&mut self.inhabited, folder, MOST_DATASETS),
+            Some(_) if is_own => keep(&mut self.read_back, place.clone(), MAX_DATASETS),
+            Some(folder) => keep(&mut self.inhabited, folder, MAX_DATASETS),
             None => true,
         };
     }

@@ -36,8 +36,8 @@ use crate::run_log::Replay;
 use crate::settings::Settings;
 
 /// Of inputs, of outputs, and of the places that statements relocate.
-const MOST_DATASETS: usize = 1_000;
-const MOST_REMARKS: usize = 200;
+const MAX_DATASETS: usize = 1_000;
+const MAX_REMARKS: usize = 200;
 
 /// What Spark puts where its redaction regex matches.
 const REDACTED: &str = "*********(redacted)";
@@ -122,17 +122,17 @@ impl Draft {
             Ok(at) => entries.get_mut(at).into_iter().for_each(|known| known.merge(&entry)),
             Err(at) => entries.insert(at, entry),
         }
-        self.is_cut |= entries.len() > MOST_DATASETS;
-        entries.truncate(MOST_DATASETS);
+        self.is_cut |= entries.len() > MAX_DATASETS;
+        entries.truncate(MAX_DATASETS);
     }
 
     /// Lists `place` under `scratch`, and not as a dataset.
     fn add_scratch(&mut self, place: Place) {
-        self.is_cut |= !keep(&mut self.scratch, place, MOST_DATASETS);
+        self.is_cut |= !keep(&mut self.scratch, place, MAX_DATASETS);
     }
 
     fn add_lasting(&mut self, table: Place) {
-        self.is_cut |= !keep(&mut self.lasting, table, MOST_DATASETS);
+        self.is_cut |= !keep(&mut self.lasting, table, MAX_DATASETS);
     }
 
     /// The tables that no run has left behind.
@@ -150,11 +150,11 @@ impl Draft {
     }
 
     fn need(&mut self, need: Need) {
-        self.is_cut |= !keep(&mut self.needs, need, MOST_REMARKS);
+        self.is_cut |= !keep(&mut self.needs, need, MAX_REMARKS);
     }
 
     fn remark(&mut self, text: String) {
-        self.is_cut |= !keep(&mut self.remarks, text, MOST_REMARKS);
+        self.is_cut |= !keep(&mut self.remarks, text, MAX_REMARKS);
     }
 }
 

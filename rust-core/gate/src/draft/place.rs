@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use invaract_model::ir::Dataset;
 use invaract_model::location::{
-    Containment, Location, PathName, Pattern, Segment, TableDefaults, TableName, {self},
+    self, Containment, Location, PathName, Pattern, Segment, TableDefaults, TableName,
 };
 use serde::{Deserialize, Serialize};
 
 use super::{REDACTED, fold, temporary};
 
 /// One read of more entries of a folder than this is a read of all that are like them.
-const MOST_SIBLINGS: usize = 3;
+const MAX_SIBLINGS: usize = 3;
 
 /// Spark's own catalog, which goes without saying.
 const SESSION_CATALOG: &str = "spark_catalog";
@@ -56,7 +56,7 @@ impl Place {
     }
 
     /// The same, with `*` for what a shim has redacted.
-    pub fn unmarked(&self) -> Self {
+    pub(crate) fn unmarked(&self) -> Self {
         if !self.sample.contains(REDACTED) {
             return Self { text: self.text.replace(REDACTED, "*"), sample: String::new(), ..*self };
         }
@@ -88,21 +88,21 @@ impl Place {
         Self { text: parts.join("/"), ..self }
     }
 
-    pub fn is_temporary(&self) -> bool {
+    pub(crate) fn is_temporary(&self) -> bool {
         self.temporary.is_some()
     }
 
     /// The pattern of the temporary folder that it is, or lies in.
-    pub fn temporary_folder(&self) -> Option<String> {
+    pub(crate) fn temporary_folder(&self) -> Option<String> {
         Some(Vec::from_iter(self.text.split('/').take(self.temporary?)).join("/"))
     }
 
-    pub fn is_table(&self) -> bool {
+    pub(crate) fn is_table(&self) -> bool {
         !self.text.contains('/')
     }
 
     /// Whether it stands for the versions of a table, of which a tool drops the old ones.
-    pub fn is_versioned(&self) -> bool {
+    pub(crate) fn is_versioned(&self) -> bool {
         self.is_table()
             && self.text.split_once('*').is_some_and(|(before, _)| fold::is_version(before))
     }
@@ -189,7 +189,7 @@ pub fn of_read(dataset: &Dataset, defaults: &TableDefaults) -> Vec<Option<Locate
     }
     let wildcards: BTreeMap<&[Segment], Segment> = siblings
         .into_iter()
-        .filter(|(_, names)| names.len() > MOST_SIBLINGS)
+        .filter(|(_, names)| names.len() > MAX_SIBLINGS)
         .map(|(folder, names)| (folder, wildcard(&names).into()))
         .collect();
     let of_place = |place: &Location| {

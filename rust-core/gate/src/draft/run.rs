@@ -11,25 +11,19 @@ use invaract_model::ir::{
     Action, Alteration, ChangeKind, Dataset, Definition, LaterRuns, OpId, OpKind, Operation, Plan,
     Relocation, Removal, RemovalKind, Source, UnknownTransform, Unverifiable, Write,
 };
-use invaract_model::location::{
-    Containment, Location, PathName, Pattern, TableDefaults, {self},
-};
+use invaract_model::location::{self, Containment, Location, PathName, Pattern, TableDefaults};
 use invaract_model::report::Job;
 use invaract_model::types::{Column, NameCase};
 use rustc_hash::FxHashMap;
 
-use super::demand::{
-    Demand, {self},
-};
+use super::demand::{self, Demand};
 use super::entry::Entry;
 use super::fields::{Fields, Nulls};
 use super::habits::ObservedWrites;
 use super::lifetimes::{Lifetimes, Start};
-use super::place::{
-    Located, Place, {self},
-};
+use super::place::{self, Located, Place};
 use super::uses::Uses;
-use super::{Draft, MOST_DATASETS, Need, Relocated, keep};
+use super::{Draft, MAX_DATASETS, Need, Relocated, keep};
 use crate::settings::Settings;
 
 /// The formats that a later run may MERGE into.
@@ -53,7 +47,7 @@ impl Run {
         let places = settings.surroundings.mapped_scratch.as_ref().unwrap_or(&settings.scratch);
         let scratch = places.iter().map(|place| Pattern::new(place, &base)).collect();
         for place in places {
-            draft.is_cut |= !keep(&mut draft.given_scratch, location::redact(place), MOST_DATASETS);
+            draft.is_cut |= !keep(&mut draft.given_scratch, location::redact(place), MAX_DATASETS);
         }
         for (setting, items) in
             [("allowCommands", &settings.allow_commands), ("trustedSteps", &settings.trusted_steps)]
@@ -200,7 +194,7 @@ impl Step<'_> {
     fn define(&mut self, Definition { target, columns, .. }: &Definition) {
         let Some(found) = self.output(target).filter(|_| !columns.is_empty()) else { return };
         let (fields, defined) = (self.stated_fields(columns, false), &mut self.run.defined);
-        if defined.len() < MOST_DATASETS {
+        if defined.len() < MAX_DATASETS {
             defined.insert(found.place().clone(), fields);
         }
     }
@@ -393,7 +387,7 @@ impl Step<'_> {
             let Some(Located { names, .. }) = self.output(target) else { continue };
             let setting = self.run.settings.engine.spell("scratch");
             let relocated = Relocated { names, statement: statement.clone(), is_adopted, setting };
-            self.draft.is_cut |= !keep(&mut self.draft.relocated, relocated, MOST_DATASETS);
+            self.draft.is_cut |= !keep(&mut self.draft.relocated, relocated, MAX_DATASETS);
         }
         match changes.as_slice() {
             [from, to] if *moves_all => {
@@ -424,7 +418,7 @@ impl Step<'_> {
                 _ => {}
             }
         }
-        sources.into_iter().take(MOST_DATASETS).collect()
+        sources.into_iter().take(MAX_DATASETS).collect()
     }
 
     fn hidden(&mut self, what: &str) {

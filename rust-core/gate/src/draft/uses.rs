@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::fields::DEEPEST;
 
 /// Thousands of columns that each come from thousands of others would take gigabytes to follow.
-pub const MOST_PATHS: usize = 1_000_000;
+pub const MAX_PATHS: usize = 1_000_000;
 
 /// A column of a source, then a field in it, and so on. With no name it is only the source's rows.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -85,7 +85,7 @@ impl<'a> Uses<'a> {
     pub fn column(&self, attr: AttrId) -> Value {
         let Some(value) = self.columns.get(&self.plan[attr].id) else { return Value::default() };
         self.spent.set(self.spent.get().saturating_add(value.size()));
-        if self.spent.get() > MOST_PATHS { Value::default() } else { value.clone() }
+        if self.spent.get() > MAX_PATHS { Value::default() } else { value.clone() }
     }
 
     pub fn value(&mut self, expr: ExprId) -> Value {
@@ -102,7 +102,7 @@ impl<'a> Uses<'a> {
         for (column, names) in &self.outer {
             self.always.extend(self.columns.get(column).into_iter().flat_map(|it| it.needs(names)));
         }
-        (self.spent.get() <= MOST_PATHS).then_some(self.always)
+        (self.spent.get() <= MAX_PATHS).then_some(self.always)
     }
 
     fn read(&mut self, op: &Op, sources: &[usize]) {

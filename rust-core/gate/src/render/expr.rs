@@ -6,14 +6,14 @@ use invaract_model::ir::{ExprId, ExprKind, Literal, Plan, SubqueryKind};
 
 /// Bounds on the depth and width shown, and so on the recursion and the work.
 const DEEPEST: usize = 8;
-const MOST_NODES: usize = 120;
+const MAX_NODES: usize = 120;
 
 const OPERATORS: [(&str, &str); 5] =
     [("add", "+"), ("subtract", "-"), ("multiply", "*"), ("divide", "/"), ("remainder", "%")];
 
 /// The name of a column is borrowed.
 pub fn text(plan: &Plan, expr: ExprId) -> Cow<'_, str> {
-    Writer { plan, nodes_left: MOST_NODES }.write(expr, 0)
+    Writer { plan, nodes_left: MAX_NODES }.write(expr, 0)
 }
 
 struct Writer<'a> {
@@ -32,7 +32,7 @@ impl<'a> Writer<'a> {
             return self.write(*checked, depth + 1);
         }
         let args: Vec<Cow<'_, str>> =
-            plan[id].args.iter().take(MOST_NODES).map(|arg| self.write(*arg, depth + 1)).collect();
+            plan[id].args.iter().take(MAX_NODES).map(|arg| self.write(*arg, depth + 1)).collect();
         let first = args.first().map_or("", |first| first);
         let rest = || args.get(1..).unwrap_or_default().join(", ");
         let call = |name: &str| format!("{name}({})", args.join(", "));

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::plan::{describe, kind_name, shortened};
 
-const MOST_CHARACTERS: usize = 400;
+const MAX_CHARACTERS: usize = 400;
 
 #[derive(Default)]
 pub struct Graph {
@@ -26,7 +26,7 @@ impl Graph {
             let position = match (&op.kind, inputs.as_slice()) {
                 (OpKind::Named { kind: NameKind::Alias, .. }, [only]) => *only,
                 _ => {
-                    let text = shortened(describe(plan, id, MOST_CHARACTERS), MOST_CHARACTERS);
+                    let text = shortened(describe(plan, id, MAX_CHARACTERS), MAX_CHARACTERS);
                     graph.nodes.push(PlanNode {
                         kind: kind_name(&op.kind).to_owned(),
                         text,

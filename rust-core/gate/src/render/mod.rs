@@ -18,7 +18,7 @@ use crate::settings::Settings;
 use crate::{ContractResult, Decision, LogsAndEvents};
 
 /// How many mistakes the text of a refused start shows. Its result has them all.
-pub const MOST_MISTAKES: usize = 10;
+pub(crate) const MAX_MISTAKES: usize = 10;
 
 /// `None` if no contract objects.
 pub fn refusal(decision: &Decision<'_>, settings: &Settings) -> Option<Refusal> {
@@ -98,7 +98,7 @@ fn how_to_waive(settings: &Settings) -> String {
 }
 
 /// `snippets` shows the contract's mistakes in their place.
-pub fn startup_refusal(
+pub(crate) fn startup_refusal(
     contract: Option<&Contract>,
     file: Option<&str>,
     violations: Vec<Violation>,
@@ -110,7 +110,7 @@ pub fn startup_refusal(
         "Contract violation: the job cannot start{under} {}",
         tally(contract, &violations)
     )];
-    let (shown, rest) = violations.split_at(violations.len().min(MOST_MISTAKES));
+    let (shown, rest) = violations.split_at(violations.len().min(MAX_MISTAKES));
     lines.extend(shown.iter().flat_map(|violation| describe(violation, file)));
     lines.extend((!rest.is_empty()).then(|| format!("... and {} more", rest.len())));
     let message = format!("{}\n\n{snippets}", join(&lines)).trim_end().to_owned();
@@ -124,7 +124,7 @@ pub fn startup_refusal(
 }
 
 /// Adds what to log of a statement that goes ahead.
-pub fn log_lines(part: &ContractResult<'_>, out: &mut LogsAndEvents) {
+pub(crate) fn log_lines(part: &ContractResult<'_>, out: &mut LogsAndEvents) {
     let (label, result) = (part.governing.label(), &part.result);
     let line = |text: &String| one_line(&format!("Invaract ({label}): {text}"));
     if result.findings.violations.is_empty() {

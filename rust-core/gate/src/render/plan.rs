@@ -7,20 +7,20 @@ use invaract_model::report::PlanNode;
 
 use super::expr;
 
-const MOST_LINES: usize = 30;
-const MOST_CHARACTERS: usize = 160;
-const MOST_ITEMS: usize = 40;
+const MAX_LINES: usize = 30;
+const MAX_CHARACTERS: usize = 160;
+const MAX_ITEMS: usize = 40;
 
 pub fn outline(nodes: &[PlanNode], root: Option<usize>) -> Vec<String> {
     let mut lines = Vec::new();
     let mut pending = Vec::from_iter(root.map(|root| (root, 1)));
     while let Some((position, depth)) = pending.pop() {
         let Some(node) = nodes.get(position) else { continue };
-        if lines.len() == MOST_LINES {
+        if lines.len() == MAX_LINES {
             lines.push("  ...".to_owned());
             break;
         }
-        lines.push("  ".repeat(depth) + &shortened(node.text.clone(), MOST_CHARACTERS));
+        lines.push("  ".repeat(depth) + &shortened(node.text.clone(), MAX_CHARACTERS));
         pending.extend(node.inputs.iter().rev().map(|input| (*input, depth + 1)));
     }
     lines
@@ -64,7 +64,7 @@ pub fn describe(plan: &Plan, id: OpId, most_characters: usize) -> String {
     let op = &plan[id];
     let joined = |items: &mut dyn Iterator<Item = Cow<'_, str>>| {
         let (mut text, mut characters) = (String::new(), 0);
-        for item in items.take(MOST_ITEMS) {
+        for item in items.take(MAX_ITEMS) {
             text.extend([if text.is_empty() { "" } else { ", " }, &item]);
             characters += item.chars().count() + 2;
             if characters > most_characters {

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-const MOST_ENTRIES: usize = 1_000;
-const MOST_BYTES: usize = 16 << 20;
+const MAX_ENTRIES: usize = 1_000;
+const MAX_BYTES: usize = 16 << 20;
 
 #[derive(Debug)]
 pub struct BoundedLog<T> {
@@ -32,7 +32,7 @@ impl<T> BoundedLog<T> {
     /// The oldest entries make room, and failures only when nothing else is left. The newest stays.
     pub fn add(&mut self, value: T, bytes: usize, is_failure: bool) {
         self.bytes += bytes;
-        while self.entries.len() >= MOST_ENTRIES || self.bytes > MOST_BYTES {
+        while self.entries.len() >= MAX_ENTRIES || self.bytes > MAX_BYTES {
             let oldest = self.entries.iter().position(|entry| !entry.is_failure).unwrap_or(0);
             let Some(gone) = self.entries.remove(oldest) else { break };
             self.bytes -= gone.bytes;
@@ -65,10 +65,10 @@ mod tests {
     #[test]
     fn failures_outlast_passes() {
         let mut bounded_log = BoundedLog::default();
-        (0..MOST_ENTRIES + 2).for_each(|number| bounded_log.add(number, 1, number == 1));
+        (0..MAX_ENTRIES + 2).for_each(|number| bounded_log.add(number, 1, number == 1));
         assert_eq!(bounded_log.entries().take(2).collect::<Vec<_>>(), [&1, &3]);
         assert_eq!(bounded_log.omitted, 2);
-        bounded_log.add(7, MOST_BYTES + 1, false);
+        bounded_log.add(7, MAX_BYTES + 1, false);
         assert_eq!(bounded_log.entries().collect::<Vec<_>>(), [&7]);
     }
 }

@@ -11,7 +11,7 @@ use super::{Expected, RunLog};
 const PERIOD_MS: u64 = 60_000;
 
 /// A stream whose batches all differ starts afresh after this many kinds of check, or of write.
-const MOST_KINDS: usize = 200;
+const MAX_KINDS: usize = 200;
 
 /// One run of a stream.
 #[derive(Debug, Default)]
@@ -38,7 +38,7 @@ struct Series {
 
 impl Stream {
     pub fn remember(&mut self, signature: u64, writes: Vec<Arc<Expected>>) {
-        if self.checks.len() == MOST_KINDS {
+        if self.checks.len() == MAX_KINDS {
             self.checks.clear();
         }
         self.checks.insert(signature, writes);
@@ -91,7 +91,7 @@ impl RunLog {
             return self.due_sums(run, now_ms);
         }
         let mut events = Vec::new();
-        if stream.series.len() == MOST_KINDS {
+        if stream.series.len() == MAX_KINDS {
             events = self.sums(run, now_ms, 0);
             self.stream(run).series.clear();
         }

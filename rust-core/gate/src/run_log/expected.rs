@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use crate::render;
 
 /// Beyond this the oldest is forgotten. Only a write whose end the engine never tells of stays long.
-const MOST_PENDING: usize = 1_000;
+const MAX_PENDING: usize = 1_000;
 
 /// What will be published of a write, apart from its metrics.
 #[derive(Debug)]
@@ -75,7 +75,7 @@ pub struct Awaited {
 
 impl Awaited {
     pub fn add(&mut self, pending: Pending) {
-        if self.pending.len() == MOST_PENDING {
+        if self.pending.len() == MAX_PENDING {
             self.pending.pop_front();
         }
         self.pending.push_back(pending);

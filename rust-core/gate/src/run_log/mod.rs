@@ -78,7 +78,11 @@ impl RunLog {
     }
 
     /// Returns the check's event.
-    pub fn add_check(&mut self, check: Verification, metadata: &Map<String, Value>) -> String {
+    pub(crate) fn add_check(
+        &mut self,
+        check: Verification,
+        metadata: &Map<String, Value>,
+    ) -> String {
         let failed = check.validation.status == CheckStatus::Failed;
         self.summary.checks_failed += u64::from(failed);
         self.summary.checks_passed += u64::from(!failed);
@@ -91,7 +95,7 @@ impl RunLog {
     }
 
     /// Keeps what has no verdict, and so no event, but bears on later checks.
-    pub fn add_for_replay(&mut self, check: Verification) {
+    pub(crate) fn add_for_replay(&mut self, check: Verification) {
         let size = check.ir.as_ref().map_or(0, |ir| ir.text().len());
         self.checks.add(check, size, false);
     }

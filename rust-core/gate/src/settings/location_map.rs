@@ -6,9 +6,7 @@ use invaract_model::location;
 use invaract_model::violation::Violation;
 
 use super::invalid;
-use super::properties::{
-    entries, unescape, {self},
-};
+use super::properties::{self, entries, unescape};
 
 pub fn read(file: &str, bytes: &[u8]) -> Result<BTreeMap<String, String>, Vec<Violation>> {
     let text = properties::decode(file, bytes)?;

@@ -27,7 +27,7 @@ const FAN_OUT: &str = "FanOutNotificationSink";
 const BUILT_IN: [&str; 4] = [LOG, FILE, HTTP, FAN_OUT];
 
 /// How many fan-outs may hold one another, which also bounds the recursion.
-const MOST_LEVELS: usize = 4;
+const MAX_LEVELS: usize = 4;
 
 /// A sink that delivers events itself, with every default applied. A fan-out only adds to its name
 /// and its filter.
@@ -196,8 +196,8 @@ fn branches(
         name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'))
             && names.iter().filter(|other| *other == name).count() == 1
     };
-    if place.level >= MOST_LEVELS {
-        let cause = format!("nests fan-outs more than {MOST_LEVELS} deep");
+    if place.level >= MAX_LEVELS {
+        let cause = format!("nests fan-outs more than {MAX_LEVELS} deep");
         keys.reject(&key, &cause, "List the sinks in one fan-out.");
     } else if !names.is_empty() && names.iter().all(is_name) {
         let read = |name: &&str| {

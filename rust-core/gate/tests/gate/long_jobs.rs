@@ -47,7 +47,7 @@ fn a_staged_tag_outlasts_any_number_of_other_writes() {
 fn only_places_that_can_refuse_nothing_are_forgotten() {
     let mut history = WriteHistory::default();
     let mut crossed = Contents::default();
-    crossed.course.products.insert(CrossJoin::Hidden("an RDD".into()));
+    crossed.upstream.cross_joins.insert(CrossJoin::Hidden("an RDD".into()));
     write(&mut history, "/plain", Contents::default());
     write(&mut history, "/crossed", crossed);
     write(
@@ -67,7 +67,7 @@ fn only_places_that_can_refuse_nothing_are_forgotten() {
 fn a_folder_gains_no_proof_when_a_part_of_it_grows_old() {
     let mut history = WriteHistory::default();
     let mut filtered = Contents::default();
-    filtered.course.passed.insert(("filter", vec!["day".into()]));
+    filtered.upstream.passed.insert(("filter", vec!["day".into()]));
     write(&mut history, "/folder", filtered.clone());
     write(&mut history, "/folder/part", Contents::default());
 
@@ -77,7 +77,7 @@ fn a_folder_gains_no_proof_when_a_part_of_it_grows_old() {
         history.apply(Effect::Wrote { target, contents, replaces_all: false });
     }
 
-    let passed = |path| history.contents(&[place(path)]).unwrap().course.passed.len();
+    let passed = |path| history.contents(&[place(path)]).unwrap().upstream.passed.len();
     assert_eq!((passed("/folder"), passed("/folder/other")), (0, 1));
 }
 
@@ -107,7 +107,7 @@ fn a_place_inherits_nothing_from_one_that_is_nearly_like_it() {
         |it| it.non_null = NonNull::proved(),
         |it| it.lineage = Traced::disturbed(),
         |it| it.provenance.partly_hidden = true,
-        |it| _ = it.course.passed.insert(("filter", vec!["day".into()])),
+        |it| _ = it.upstream.passed.insert(("filter", vec!["day".into()])),
     ];
     fn set(contents: &mut Contents, name: &str, text: &str) {
         let column = Column { name: name.into(), data_type: DataType::String, nullable: true };

@@ -209,7 +209,6 @@ pub struct HoldAnswer {
     /// The statement may not run after all.
     refusal: Option<Refusal>,
     /// What to log and publish of that.
-    #[serde(rename = "tidings")]
     logs: LogsAndEvents,
     keys: Vec<String>,
     /// When to tell that time has gone by.

@@ -13,9 +13,7 @@ use invaract_model::catalogs::CatalogAnswers;
 use invaract_model::ir::{Action, OpKind, Plan, Source};
 use invaract_model::report::Metrics;
 use invaract_model::types::NameCase;
-use invaract_spark::counts::{
-    Execution, Log, {self},
-};
+use invaract_spark::counts::{self, Execution, Log};
 use invaract_spark::{CommandIds, unverifiable};
 use serde::{Deserialize, Serialize};
 

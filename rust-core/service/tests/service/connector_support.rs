@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use invaract_spark::commands::{
-    Category, Entry, Handling, procedures, {self},
-};
+use invaract_spark::commands::{self, Category, Entry, Handling, procedures};
 
 const INTRODUCTION: &str = "\
 # Spark commands

@@ -6,9 +6,7 @@ use invaract_spark::commands;
 use serde_json::{Value, json};
 
 use crate::targets::mutation::{Words, damage_words, mutate};
-use crate::targets::{
-    BEAM_PIPELINES, Job, LAKE, Profile, SPARK_PLANS, requests, {self},
-};
+use crate::targets::{self, BEAM_PIPELINES, Job, LAKE, Profile, SPARK_PLANS, requests};
 use crate::{ELSEWHERE, field, insert, message, rows};
 
 fn damage(files: &[&str], copies: u64, target: fn(&[u8])) {

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use invaract_gate::settings::{Engines, Kind, SETTINGS, Setting, Settings};
+use invaract_golden::{assert_file_is, assert_page_ends_with};
 use invaract_model::engine::Engine;
 use serde_json::json;
-
-use invaract_golden::{assert_file_is, assert_page_ends_with};
 
 const ENGINES: [(Engine, &str); 3] = [
     (Engine::Spark, "Spark"),

@@ -11,13 +11,12 @@ use super::save::into_delta_table;
 use super::write_builder::{keys, operation, transforms};
 use crate::catalogs::{Existing, is_iceberg};
 use crate::datasets::{names_a_path, v2_name};
-use crate::formats;
-use crate::frames;
 use crate::lookups::Lookup;
 use crate::parent_command::ParentCommand;
 use crate::session::{CTAS_OVER_DATA, DEFAULT_FORMAT, SESSION_CATALOG};
 use crate::statement::{Statement, api_of};
 use crate::wire::{Node, Options, Result};
+use crate::{formats, frames};
 
 /// A table as a command describes it before it exists.
 struct Planned<'a> {

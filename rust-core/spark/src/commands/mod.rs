@@ -9,7 +9,7 @@ mod early_merge;
 pub(super) mod evolution;
 mod holding;
 mod inserts;
-pub mod later_runs;
+pub(crate) mod later_runs;
 mod models;
 mod own_source;
 pub mod procedures;

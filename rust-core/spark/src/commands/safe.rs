@@ -1,8 +1,7 @@
 //! The allowlist: commands that cannot change the rows of any table. If in doubt, leave one off.
 
 use super::Category::{
-    Cache, Function, Inspection, Maintenance, Metadata, Namespace, Session, Statistics, View,
-    {self},
+    self, Cache, Function, Inspection, Maintenance, Metadata, Namespace, Session, Statistics, View,
 };
 use super::{COMMAND, DELTA, Group, Handling, ICEBERG_VIEWS, LOGICAL, SOURCES};
 

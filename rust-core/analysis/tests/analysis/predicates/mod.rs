@@ -7,12 +7,8 @@ mod sql;
 
 use std::collections::HashMap;
 
-use invaract_analysis::equalities::{
-    Equality, Sides, {self},
-};
-use invaract_analysis::tautology::{
-    Coverage, {self},
-};
+use invaract_analysis::equalities::{self, Equality, Sides};
+use invaract_analysis::tautology::{self, Coverage};
 use invaract_analysis::term::Terms;
 use invaract_model::ir::ColumnId;
 use sql::{COLUMNS, Predicate};

@@ -21,7 +21,7 @@ struct Entry {
 }
 
 impl Keys {
-    pub fn of_pairs(file: &str, pairs: impl IntoIterator<Item = (String, String)>) -> Self {
+    pub(crate) fn of_pairs(file: &str, pairs: impl IntoIterator<Item = (String, String)>) -> Self {
         let entries = pairs.into_iter().map(|(key, value)| (key, Entry { line: None, value }));
         Self {
             file: file.to_owned(),
@@ -63,7 +63,7 @@ impl Keys {
         Some(value.to_owned()).filter(|value| !value.is_empty())
     }
 
-    pub fn require(&mut self, key: &str, fix: &str) -> Option<String> {
+    pub(crate) fn require(&mut self, key: &str, fix: &str) -> Option<String> {
         let value = self.take(key);
         if value.is_none() {
             self.reject(key, "is required", fix);
@@ -72,7 +72,7 @@ impl Keys {
     }
 
     /// Every entry whose key starts with `prefix`, under the rest of its key.
-    pub fn take_under(&mut self, prefix: &str) -> BTreeMap<String, String> {
+    pub(crate) fn take_under(&mut self, prefix: &str) -> BTreeMap<String, String> {
         let found: BTreeMap<String, String> = self
             .entries
             .iter()

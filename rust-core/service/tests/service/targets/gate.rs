@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 pub const LAKE: &str = include_str!("../../recorded/lake.yaml");
 
 /// No statement needs more rounds of questions than this.
-const MOST_ROUNDS: usize = 20;
+const MAX_ROUNDS: usize = 20;
 
 /// Data quality and a report are on in each.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -98,7 +98,7 @@ impl Job {
         if kind == "check" {
             request[kind]["rowCheckSupport"] = json!({"canPlace": true});
         }
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             let answer =
                 self.send(&[&serde_json::to_vec(&request).unwrap(), &[0][..], attached].concat());
             let Some(questions) = answer["ask"].as_array() else { return answer };

@@ -14,8 +14,8 @@ use invaract_contract as contract;
 use invaract_contract::{Contract, ServerChoice, TypeSpec};
 use invaract_gate::settings::{location_map, notify};
 use invaract_model::location::{
-    Containment, Index, JdbcTable, Location, PathName, Pattern, TableDefaults, TableName, Topic,
-    {self},
+    self, Containment, Index, JdbcTable, Location, PathName, Pattern, TableDefaults, TableName,
+    Topic,
 };
 use serde_json::Value;
 
