@@ -2,6 +2,7 @@ package com.invaract.sparkadapter.bench;
 
 import com.invaract.sparkadapter.testing.Engine;
 import com.invaract.sparkadapter.testing.Job;
+import com.invaract.sparkadapter.testing.LocalDisk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,6 +30,8 @@ public final class RebuildBenchmark {
   private RebuildBenchmark() {}
 
   public static void main(String[] arguments) throws Exception {
+    // A chmod process for each file would make the write slow enough to hide anything.
+    System.setProperty("spark.hadoop.fs.file.impl", LocalDisk.class.getName());
     try {
       run();
     } finally {
@@ -64,7 +67,8 @@ public final class RebuildBenchmark {
     }
     Arrays.sort(ratios);
     System.out.printf(
-        "%s, medians of %d rounds: without the gate %.3f s, with it %.3f s, ratio %.3f (%.2f to %.2f)%n",
+        "%s, medians of %d rounds: without the gate %.3f s, with it %.3f s, ratio %.3f (%.2f to"
+            + " %.2f)%n",
         measured.label,
         measured.rounds,
         median(seconds[0]),
@@ -96,7 +100,8 @@ public final class RebuildBenchmark {
 
   private static String create(int files) {
     return String.format(
-        "CREATE TABLE t USING parquet OPTIONS (maxRecordsPerFile 1) AS SELECT id FROM range(0, %d, 1, %d)",
+        "CREATE TABLE t USING parquet OPTIONS (maxRecordsPerFile 1) AS SELECT id FROM range(0, %d,"
+            + " 1, %d)",
         files, Math.min(files, 2));
   }
 
