@@ -1,6 +1,10 @@
 //! What the shim found in one transform.
 //!
 //! An error is the end of a sentence, and `what` names the thing in it, as "its destination".
+//!
+//! A read of a probe that failed is noted. That refuses the step, whatever its reader goes on to do.
+
+use std::cell::OnceCell;
 
 use invaract_model::ir::Extracted;
 use invaract_model::location::PathName;
@@ -14,12 +18,31 @@ pub struct Facts<'a> {
     pub step: &'a Step,
     /// The folder against which Beam resolves a relative path.
     pub base: &'a PathName,
+    failure: OnceCell<&'a str>,
 }
 
 impl<'a> Facts<'a> {
+    pub fn new(pipeline: &'a Pipeline, step: &'a Step, base: &'a PathName) -> Self {
+        Self { pipeline, step, base, failure: OnceCell::new() }
+    }
+
+    /// Why the first failed probe that was read failed.
+    pub fn failure(&self) -> Option<&'a str> {
+        self.failure.get().copied()
+    }
+
+    /// For a member that only some classes have. Its absence has to lead to the stricter verdict.
+    pub fn is_declared(&self, probe: &str) -> bool {
+        !matches!(self.step.facts.get(probe), None | Some(Fact::Unreadable(_)))
+    }
+
     /// `None` if the shim did not answer the probe.
     pub fn get(&self, probe: &str) -> Option<&'a Fact> {
-        self.step.facts.get(probe)
+        let fact = self.step.facts.get(probe);
+        if let Some(Fact::Unreadable(cause)) = fact {
+            self.failure.get_or_init(|| cause);
+        }
+        fact
     }
 
     /// Whether the probe found anything but null. A probe that failed cannot say.

@@ -51,7 +51,7 @@ pub fn units(pipeline: &Pipeline, sdk: &Sdk, base: &PathName) -> Extracted<Vec<U
         // A composite may expand to nothing, and hand its input back.
         let is_primitive = is_leaf && (step.outputs.is_empty() || made().next().is_some());
         let unit = outer.or_else(|| {
-            let role = sdk.role(&step.classes, &Facts { pipeline, step, base });
+            let role = sdk.role(&step.classes, &Facts::new(pipeline, step, base));
             (is_primitive || !matches!(role, Role::Ordinary)).then(|| {
                 let (role, alias) = match role {
                     Role::UnknownAs(name) => (Role::UnknownIo, Some(name)),

@@ -39,8 +39,8 @@ fn sdk(engine: Engine) -> &'static Sdk {
     if engine == Engine::BeamPython { &python::SDK } else { &java::SDK }
 }
 
-/// Whether `name` is a transform that has a meaning here, so that nobody can vouch for it.
-pub fn is_judged(engine: Engine, name: &str) -> bool {
+/// Whether `name` is a transform that has a meaning here, so that `allowCommands` cannot allow it.
+pub fn is_checked(engine: Engine, name: &str) -> bool {
     let is_named = |class| role::names_of(class).iter().any(|own| own.eq_ignore_ascii_case(name));
     sdk(engine).all().any(|known| known.is_io() && is_named(known.class))
 }

@@ -28,7 +28,7 @@ impl Sdk {
         let row = |class: &str| self.all().find(|known| known.class == class);
         let foreign = classes.iter().find(|it| *it == super::python::CROSS_LANGUAGE);
         match row(class).or_else(|| row(foreign?)) {
-            Some(known) => (known.role)(facts),
+            Some(known) => known.read(facts),
             None if self.io_packages.iter().any(|it| class.starts_with(it)) => Role::UnknownIo,
             None => Role::Ordinary,
         }
@@ -57,7 +57,7 @@ pub fn names_of(class: &str) -> Vec<String> {
 /// A row of an SDK's table of transforms.
 pub struct Known {
     /// Exactly this class, or the subclass that AutoValue makes of it. A user's subclass could do
-    /// anything, so it is judged by the steps that it expands to.
+    /// anything, so it is checked by the steps that it expands to.
     pub class: &'static str,
     /// What the shim reads from the transform. Nothing else leaves the SDK, so no secret does.
     pub probes: &'static [&'static str],
@@ -65,6 +65,15 @@ pub struct Known {
 }
 
 impl Known {
+    /// A step of which a part cannot be read may write anything, even if it looks like a read.
+    fn read(&self, facts: &Facts<'_>) -> Role {
+        match ((self.role)(facts), facts.failure()) {
+            (refused @ (Role::Write(Err(_)) | Role::UnknownIo | Role::UnknownAs(_)), _) => refused,
+            (_, Some(cause)) => Role::Write(Err(format!("a part of it cannot be read ({cause})"))),
+            (role, None) => role,
+        }
+    }
+
     /// Only an IO has anything to probe.
     pub(crate) fn is_io(&self) -> bool {
         !self.probes.is_empty()
@@ -92,7 +101,7 @@ pub enum Role {
     UnknownAs(String),
     /// Runs the job's code, and counts as one step: the branches inside it are Beam's own.
     Whole,
-    /// Nothing is known after all, so it is judged by the steps that it expands to.
+    /// Nothing is known after all, so it is checked by the steps that it expands to.
     Ordinary,
 }
 

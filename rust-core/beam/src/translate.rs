@@ -1,4 +1,4 @@
-//! Turns a pipeline's units into a plan, and into the actions that the checks judge.
+//! Turns a pipeline's units into a plan, and into the actions that are checked.
 
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;

@@ -86,7 +86,7 @@ pub fn check_folder(cx: &Context<'_>, target: &Dataset, operation: &str, finding
     }
 }
 
-/// For actions that another contract of the folder judges. This one's inputs may well be that one's
+/// For actions that another contract of the folder checks. This one's inputs may well be that one's
 /// outputs, but its own outputs must survive.
 pub fn outputs_underneath(cx: &Context<'_>, actions: &[Action]) -> CheckResult {
     let mut out = CheckResult::default();

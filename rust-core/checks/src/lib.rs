@@ -1,4 +1,4 @@
-//! Judges what a statement does against the contract. Checks see only the IR.
+//! Checks what a statement does against the contract. Checks see only the IR.
 
 #![forbid(unsafe_code)]
 

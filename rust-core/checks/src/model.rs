@@ -1,4 +1,4 @@
-//! A saved model, of which only the folder can be judged.
+//! A saved model, of which only the folder can be checked.
 
 use invaract_model::ir::Write;
 use invaract_model::violation::{Findings, Violation};
@@ -8,12 +8,12 @@ use super::{CheckResult, CheckedWrite, Context, destination, format, title};
 use crate::datasets::{Declared, TargetKind};
 
 pub fn check(cx: &Context<'_>, write: &Write, out: &mut CheckResult) {
-    let mut judged = CheckedWrite::default();
+    let mut checked = CheckedWrite::default();
     match cx.resolver.target_kind(&write.target) {
         TargetKind::Output(found) => {
             let output = found.declared;
             against_output(cx, write, output, &mut out.findings);
-            judged.output = Some(output.dataset.name.clone());
+            checked.output = Some(output.dataset.name.clone());
             out.written.push(output.dataset.name.clone());
             out.notes.push(format!("passed the model at {} as {}", write.target, title(output)));
         }
@@ -21,7 +21,7 @@ pub fn check(cx: &Context<'_>, write: &Write, out: &mut CheckResult) {
             destination::check(cx, write, &placement, out);
         }
     }
-    out.writes.push(judged);
+    out.writes.push(checked);
 }
 
 fn against_output(cx: &Context<'_>, write: &Write, output: &Declared, findings: &mut Findings) {

@@ -82,7 +82,7 @@ fn of_output(
     let Removal { target, kind, is_irreversible } = removal;
     let (declared, is_whole) = (&output.dataset, *kind != RemovalKind::Partitions);
     if let Some(rule) = forbid_unconditional_delete::of(cx, output).filter(|_| is_whole) {
-        // The rule has judged a DELETE by its predicate.
+        // The rule has checked a DELETE by its predicate.
         if *kind != RemovalKind::Delete {
             let message = format!("{operation} removes every row");
             findings.add(forbid_unconditional_delete::violation(rule, target, message));

@@ -1,4 +1,4 @@
-//! The contracts of one application, and which of them judges each thing that a statement does.
+//! The contracts of one application, and which of them checks each thing that a statement does.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -48,7 +48,7 @@ pub struct Folder {
     pub is_replay_subset: bool,
 }
 
-/// Who judges what, of one statement.
+/// Who checks what, of one statement.
 #[derive(Default)]
 pub struct Routing<'a> {
     pub routes: BTreeMap<ContractId, Route<'a>>,
@@ -61,7 +61,7 @@ pub struct Route<'a> {
     pub actions: Cow<'a, [Action]>,
     /// Their positions in the statement.
     pub positions: Vec<usize>,
-    /// Why the folder cannot say which contract should judge them.
+    /// Why the folder cannot say which contract should check them.
     pub faults: Vec<Violation>,
 }
 
@@ -107,7 +107,7 @@ impl ContractSet {
             let mut owners: Vec<ContractId> =
                 routing.routes.keys().copied().filter(|id| *id != Fallback).collect();
             match action {
-                // Its contract is not known until a batch is written, and that is judged.
+                // Its contract is not known until a batch is written, and that is checked.
                 Action::StartStream { checkpoint: None, .. } => {
                     routing.affected.insert(Fallback);
                     continue;

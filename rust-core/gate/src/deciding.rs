@@ -1,4 +1,4 @@
-//! Has each contract judge its part of a statement.
+//! Has each contract check its part of a statement.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -77,7 +77,7 @@ impl Histories {
 }
 
 impl Gate {
-    /// Changes nothing, so a statement can be judged again until [`Self::conclude`] is called.
+    /// Changes nothing, so a statement can be checked again until [`Self::conclude`] is called.
     pub fn decide<'a>(&'a self, statement: Statement<'a>, catalogs: &dyn Catalogs) -> Decision<'a> {
         let Statement { plan, actions, case, now_ms } = statement;
         let catalogs = Recorder::new(catalogs);
@@ -180,7 +180,7 @@ impl Gate {
     }
 }
 
-/// What a contract remembers of actions that it does not judge. How one of its own inputs was made
+/// What a contract remembers of actions that it does not check. How one of its own inputs was made
 /// is the business of that input's producer.
 fn effects_of_foreign_actions(cx: &Context<'_>, actions: &[Action]) -> Vec<Effect> {
     let mut effects = checks::effects(cx, actions);

@@ -36,8 +36,8 @@ pub struct Config<'a> {
     pub env: &'a dyn Fn(&str) -> Option<String>,
     pub working_directory: &'a str,
     pub now_ms: u64,
-    /// Whether the engine judges the command of this name itself, so that nobody can vouch for it.
-    pub is_judged: &'a dyn Fn(&str) -> bool,
+    /// Whether the engine checks the command of this name itself, so that `allowCommands` cannot allow it.
+    pub is_checked: &'a dyn Fn(&str) -> bool,
 }
 
 #[derive(Debug)]
@@ -253,7 +253,8 @@ impl<'a> Loader<'a> {
     }
 
     fn vouched_commands(&mut self) {
-        for name in self.settings.allow_commands.iter().filter(|name| (self.config.is_judged)(name))
+        for name in
+            self.settings.allow_commands.iter().filter(|name| (self.config.is_checked)(name))
         {
             let message =
                 format!("`allowCommands` names {name}, which is a write that Invaract checks");

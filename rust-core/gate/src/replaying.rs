@@ -1,4 +1,4 @@
-//! Judges a recorded job again, under the contracts of today.
+//! Checks a recorded job again, under the contracts of today.
 
 use std::sync::PoisonError;
 

@@ -266,9 +266,9 @@ impl Service {
             env: host.env,
             now_ms: host.now_ms,
             working_directory,
-            is_judged: &|name| match engine {
+            is_checked: &|name| match engine {
                 Engine::Spark => invaract_spark::commands::is_checked(name),
-                Engine::BeamJava | Engine::BeamPython => invaract_beam::is_judged(engine, name),
+                Engine::BeamJava | Engine::BeamPython => invaract_beam::is_checked(engine, name),
             },
         };
         match Gate::open(&config) {

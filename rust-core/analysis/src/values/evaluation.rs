@@ -256,7 +256,7 @@ impl Evaluation<'_> {
     }
 
     /// Spark pads what is compared with a `char(n)` column. In the query of some commands it only
-    /// does so after the plan has been judged.
+    /// does so after the plan has been checked.
     pub fn may_be_padded(&self, comparison: &Expr) -> bool {
         comparison.args.iter().any(|arg| match self.plan[*arg].kind {
             ExprKind::Column(attr) | ExprKind::OuterColumn(attr) => {

@@ -4,7 +4,7 @@
 //! null, its possible values or lengths, and how it stands to the others in its row. Every answer
 //! holds all that can really happen, and perhaps more. What is not understood can be anything.
 //!
-//! # Judging a write
+//! # Checking a write
 //!
 //! `checks::constraints::assess(cx, write, output, trust)` gives an [`Assessment`] for each
 //! constraint of the output: the column's path, the [`Test`] that its values have to pass, and a verdict.

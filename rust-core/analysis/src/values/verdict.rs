@@ -32,7 +32,7 @@ pub struct Assessment<'c> {
 }
 
 impl Row {
-    /// Judges each constraint of `fields`, in their order. A field that `columns` lack has none.
+    /// Checks each constraint of `fields`, in their order. A field that `columns` lack has none.
     pub fn assess<'c>(
         &self,
         fields: &'c [Field],

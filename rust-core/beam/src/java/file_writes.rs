@@ -175,6 +175,9 @@ fn file_io(facts: &Facts<'_>) -> Extracted<Endpoint> {
 
 /// Any other sink writes into the same folder, in a format that cannot be told.
 fn sink(facts: &Facts<'_>) -> (&'static [&'static str], Option<Vec<Column>>) {
+    if !facts.is_declared(SINK_MAKER) || !facts.is_declared(SINK) {
+        return (&[], None);
+    }
     let is_constant = facts.text(SINK_MAKER, "its sink").is_ok_and(|it| it.starts_with(CONSTANT));
     let class = facts.class(SINK).filter(|_| is_constant);
     match class.and_then(|class| class.strip_prefix("org.apache.beam.sdk.")) {

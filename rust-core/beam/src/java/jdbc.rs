@@ -65,7 +65,10 @@ fn url<'a>(facts: &Facts<'a>, path: &str) -> Extracted<&'a str> {
     if let Some(url) = facts.optional_text(&format!("{config}.getUrl()"), what)? {
         return Ok(url);
     }
-    let stated = |getter| facts.text(&format!("{config}.getDataSource().{getter}"), what).ok();
+    let stated = |getter| {
+        let probe = format!("{config}.getDataSource().{getter}");
+        facts.is_declared(&probe).then(|| facts.text(&probe, what).ok())?
+    };
     stated("getUrl()")
         .or_else(|| stated("getJdbcUrl()"))
         .ok_or_else(|| "its DataSource does not state its URL".to_owned())

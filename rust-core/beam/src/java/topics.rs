@@ -43,7 +43,7 @@ pub const TRANSFORMS: &[Known] = &[
     // A record's own topic outranks the one that the transform is given.
     known!("io.kafka.KafkaIO$WriteRecords", ["getTopic()"], |_| Role::Write(Err(per_element()))),
     known!("io.gcp.pubsub.PubsubIO$Read", [TOPIC, SUBSCRIPTION, DEAD_LETTERS], |facts| {
-        // With a dead-letter topic it also writes, so it is judged by its source and that write.
+        // With a dead-letter topic it also writes, so it is checked by its source and that write.
         match facts.is_set(DEAD_LETTERS, "its dead-letter topic") {
             Ok(false) => Role::Read(pubsub_read(facts, SUBSCRIPTION, TOPIC)),
             _ => Role::Ordinary,

@@ -11,7 +11,7 @@ use crate::facts::Facts;
 use crate::io;
 use crate::role::{Endpoint, Known, Role};
 
-/// It expands to no steps, so a subclass is judged as the class itself is.
+/// It expands to no steps, so a subclass is checked as the class itself is.
 pub const CROSS_LANGUAGE: &str = "apache_beam.transforms.external.ExternalTransform";
 
 const MANAGED: &str = "beam:transform:managed:v1";

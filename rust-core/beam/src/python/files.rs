@@ -112,8 +112,8 @@ fn read(facts: &Facts<'_>, source: &str) -> Role {
         _ => return unknown(facts, source),
     };
     // A read of some columns says nothing of the others.
-    let reads_all = matches!(facts.get(&format!("{source}._columns")), Some(Fact::Absent));
-    let states_columns = formats == AVRO || (formats == PARQUET && reads_all);
+    let reads_all = || matches!(facts.get(&format!("{source}._columns")), Some(Fact::Absent));
+    let states_columns = formats == AVRO || (formats == PARQUET && reads_all());
     match matching(facts, &format!("{source}._pattern"), formats) {
         Role::Read(Ok(files)) if states_columns => {
             Role::Read(Ok(files.with_columns(facts.output_columns())))

@@ -74,7 +74,7 @@ pub fn check(cx: &Context<'_>, write: &Write, output: &Match<'_>, out: &mut Chec
     }
 }
 
-/// Leaves in `judgement` the checks that will run. `waive` takes what is waived out of findings.
+/// Leaves in `result` the checks that will run. `waive` takes what is waived out of findings.
 pub fn settle(
     result: &mut CheckResult,
     enforces: bool,

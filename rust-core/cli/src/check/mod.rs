@@ -153,7 +153,7 @@ impl<'a> Replayer<'a> {
                 working_directory: &recorded.working_directory,
                 now_ms: self.now_ms,
                 // The job's `allowCommands` was accepted when it ran.
-                is_judged: &|_| false,
+                is_checked: &|_| false,
             };
             match Gate::reopen(recorded, &config) {
                 Ok(gate) => return Ok(gate),

@@ -1,4 +1,4 @@
-//! Changes to a field's constraints, judged by the values that they allow together.
+//! Changes to a field's constraints, compared by the values that they allow together.
 
 use std::cmp::Ordering;
 use std::collections::HashSet;

@@ -33,7 +33,7 @@ pub struct Field {
     pub is_required: bool,
     /// Some sighting rules out nulls.
     is_proved: bool,
-    /// Some sighting that the gate judges does not.
+    /// Some sighting that the gate checks does not.
     is_doubted: bool,
     usage: Usage,
     pub properties: Fields,

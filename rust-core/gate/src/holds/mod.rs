@@ -96,7 +96,7 @@ pub enum Intent {
         command_id: String,
         /// It makes or overwrites the whole table, and no check is left that could stop it.
         replaces: bool,
-        /// It was judged as an append to a table that the job had emptied.
+        /// It was checked as an append to a table that the job had emptied.
         refills: bool,
     },
     /// Deletes the folder that is this far above the table's, and so above the held files.

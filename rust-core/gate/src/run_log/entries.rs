@@ -40,7 +40,7 @@ pub fn verification(
     };
     let graph = render::Graph::of(plan, actions.iter().filter_map(Action::query));
     let writes = actions.iter().filter_map(Action::as_write).zip(&result.writes);
-    let writes = writes.map(|(write, judged)| planned(named, write, judged, &graph)).collect();
+    let writes = writes.map(|(write, checked)| planned(named, write, checked, &graph)).collect();
     let replay = Replay {
         created: Vec::new(),
         earlier,
@@ -62,13 +62,13 @@ pub fn verification(
 fn planned(
     contract: Option<&Contract>,
     write: &Write,
-    judged: &CheckedWrite,
+    checked: &CheckedWrite,
     graph: &render::Graph,
 ) -> PlannedWrite {
     let output = contract
         .into_iter()
         .flat_map(|it| &it.outputs)
-        .find(|it| Some(&it.name) == judged.output.as_ref());
+        .find(|it| Some(&it.name) == checked.output.as_ref());
     let operation = match &write.operation {
         Operation::Append => "append",
         Operation::Overwrite(_) => "overwrite",
@@ -79,7 +79,7 @@ fn planned(
     };
     PlannedWrite {
         location: write.target.to_string(),
-        output: judged.output.clone(),
+        output: checked.output.clone(),
         format: write.target.formats.first().cloned(),
         save_mode: write.operation.save_mode().map(|mode| mode.keyword().to_owned()),
         operation: operation.to_lowercase(),
@@ -88,7 +88,7 @@ fn planned(
         partition_columns: write.partitioning.iter().map(|key| key.column.clone()).collect(),
         declared_schema: output.map(|output| declared(&output.fields)).unwrap_or_default(),
         plan_node: graph.position(write.query),
-        lineage: judged.lineage.clone(),
+        lineage: checked.lineage.clone(),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Everything that a verdict rests on, in a form that a report can hold and `invaract check` can judge.
+//! Everything that a verdict rests on, in a form that a report can hold and `invaract check` can check.
 
 use std::borrow::Cow;
 

@@ -33,7 +33,7 @@ pub fn open_by(
             env: &|_| None,
             working_directory: "file:/",
             now_ms: NOW,
-            is_judged: &|_| false,
+            is_checked: &|_| false,
         };
         match opener(&config) {
             Ok(gate) => return Ok(gate),

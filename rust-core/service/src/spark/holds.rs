@@ -27,7 +27,7 @@ pub struct Order {
     command_id: Option<String>,
 }
 
-/// Enough of a statement to judge it once more, should something get in its way.
+/// Enough of a statement to check it once more, should something get in its way.
 #[derive(Debug, Serialize, Deserialize)]
 struct Stub {
     ticket: Ticket,
@@ -131,8 +131,8 @@ fn replaces_table(operation: &Operation) -> bool {
 fn is_written_output(decision: &Decision<'_>, table: &TableName) -> bool {
     decision.parts.iter().any(|part| {
         let mut writes = part.actions.iter().filter_map(Action::as_write).zip(&part.result.writes);
-        writes.any(|(write, judged)| {
-            write.target.table.as_ref() == Some(table) && judged.output.is_some()
+        writes.any(|(write, checked)| {
+            write.target.table.as_ref() == Some(table) && checked.output.is_some()
         })
     })
 }

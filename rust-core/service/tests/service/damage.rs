@@ -104,7 +104,7 @@ fn a_beam_write_under_an_unknown_name_never_passes() {
                 let mut request = recorded.clone();
                 let steps = request["checkPipeline"]["pipeline"]["steps"].as_array_mut().unwrap();
                 for class in steps.iter_mut().flat_map(|it| it["classes"].as_array_mut().unwrap()) {
-                    if beam::is_judged(engine, class.as_str().unwrap()) {
+                    if beam::is_checked(engine, class.as_str().unwrap()) {
                         *class = json!(strangers(class.as_str().unwrap())[way]);
                     }
                 }

@@ -1,6 +1,7 @@
 //! The core as a shim sees it. No input crashes it, hangs it, or makes it grow.
 #![cfg(test)]
 
+mod beam_fields;
 mod connector_support;
 mod damage;
 mod depth;

@@ -39,7 +39,7 @@ fn open(settings: &[&str]) -> Result<Gate, Refusal> {
         env: &|_| None,
         now_ms: 0,
         working_directory: "file:/",
-        is_judged: &is_checked,
+        is_checked: &is_checked,
     };
     Gate::open(&config).map_err(|failure| match failure {
         LoadError::Refused(refusal) => *refusal,

@@ -106,7 +106,7 @@ pub(super) fn v1_as_select<'a>(statement: &mut Statement<'a>, command: Node<'a>)
     Ok(())
 }
 
-/// A gate that only warns lets `saveAsTable` drop its table, and still judges it as an overwrite.
+/// A gate that only warns lets `saveAsTable` drop its table, and still checks it as an overwrite.
 fn just_dropped<'a>(statement: &Statement<'a>, name: &TableName) -> Result<Option<Existing<'a>>> {
     let Some(record) = statement.catalogs.lookups.ask(Lookup::DroppedTable { table: name.clone() })
     else {
@@ -232,7 +232,7 @@ fn defined_v2<'a>(
 ) -> Result<Definition> {
     let (types, target) = (&mut statement.translator.types, planned.dataset.clone());
     let (columns, partitioning) = match command.spark_name() {
-        // It has its columns in no field. Its first write is judged by them.
+        // It has its columns in no field. Its first write is checked by them.
         "CreateTableLike" => Default::default(),
         _ => {
             let columns = match command.get_any(&["columns", "tableSchema"]) {

@@ -1,7 +1,7 @@
 //! MERGE as Spark 4 shows it before analysis.
 //!
 //! `WITH SCHEMA EVOLUTION` alters a table such as Iceberg's while the statement is being resolved, so by
-//! the time that it can be judged, a refusal would leave the new columns behind. Delta waits until it runs.
+//! the time that it can be checked, a refusal would leave the new columns behind. Delta waits until it runs.
 
 use invaract_model::location::TableName;
 

@@ -1,7 +1,7 @@
 //! Inserts with schema evolution, from Spark 4.2.
 //!
 //! Spark alters the table while it analyses such an insert, so the shim previews it first. The
-//! preview is judged like any other write.
+//! preview is checked like any other write.
 
 use invaract_model::ir::Write;
 

@@ -109,7 +109,7 @@ pub fn find(class: &str) -> Option<Entry> {
     BY_CLASS.get(class).copied()
 }
 
-/// Whether `name`, with or without its package, is a command that the gate judges itself.
+/// Whether `name`, with or without its package, is a command that the gate checks itself.
 pub fn is_checked(name: &str) -> bool {
     let is_named = |entry: &Entry| {
         entry.name.eq_ignore_ascii_case(name) || entry.class().eq_ignore_ascii_case(name)

@@ -1,7 +1,7 @@
 //! The writes by which MLlib saves a model.
 //!
 //! A save deletes the old model with no plan, and no hook of Spark's sees the path before that. It then
-//! writes the parts one by one, each to a folder of its own. So a part is judged as the write of the
+//! writes the parts one by one, each to a folder of its own. So a part is checked as the write of the
 //! whole model, and is never stopped.
 
 use std::iter::successors;

@@ -125,7 +125,7 @@ fn start_v2<'a>(
     Ok(())
 }
 
-/// Judges a sink that could not be placed at the start, before its first batch is written.
+/// Checks a sink that could not be placed at the start, before its first batch is written.
 pub(super) fn first_batch<'a>(statement: &mut Statement<'a>, batch: Node<'a>) -> Result<()> {
     // Before Spark 4.2, only a table in a catalog has a relation.
     let at_start = match batch.get("relation").optional_node()? {

@@ -17,7 +17,7 @@ const MAX_ROUNDS: usize = 20;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Profile {
     Strict,
-    /// It judges, refuses nothing, and drafts a contract.
+    /// It checks, refuses nothing, and drafts a contract.
     DryRun,
     /// The contract is one of a folder.
     Shelved,

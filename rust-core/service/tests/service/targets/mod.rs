@@ -39,7 +39,7 @@ fn env(name: &str) -> Option<String> {
     name.starts_with('B').then(|| "lake-dev".to_owned())
 }
 
-/// A file is refused with an error, or else reads back the same and can judge a write.
+/// A file is refused with an error, or else reads back the same and can check a write.
 pub fn contract(bytes: &[u8]) {
     contract::read_waivers(&rules::types(), bytes);
     _ = location_map::read("map", bytes);

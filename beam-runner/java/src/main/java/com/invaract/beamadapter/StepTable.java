@@ -51,7 +51,7 @@ final class StepTable {
     try {
       nodes = nodes(pipeline);
     } catch (RuntimeException leftHalfRewritten) {
-      // The runner's own failure is the one to show. Another run judges all that it finds.
+      // The runner's own failure is the one to show. Another run checks all that it finds.
       return;
     }
     nodes.forEach(node -> stepRows.putIfAbsent(node, NO_ROW));

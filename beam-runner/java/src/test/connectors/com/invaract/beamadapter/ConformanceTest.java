@@ -36,7 +36,7 @@ import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
 import org.yaml.snakeyaml.Yaml;
 
-/** Runs the cases that every engine must judge alike, on the Direct runner. */
+/** Runs the cases that every engine must check alike, on the Direct runner. */
 class ConformanceTest {
   private static final Path CASES =
       Path.of(System.getProperty("repository"), "tests/conformance/cases.yaml");

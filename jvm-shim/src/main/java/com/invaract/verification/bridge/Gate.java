@@ -129,7 +129,7 @@ public final class Gate {
     return guide;
   }
 
-  /** Asks for a verdict by the request of this name. {@code body} writes what is to be judged. */
+  /** Asks for a verdict by the request of this name. {@code body} writes what is to be checked. */
   public Message check(String name, Consumer<JsonWriter> body) {
     return check(name, body, UnaryOperator.identity());
   }

@@ -16,7 +16,7 @@ import scala.Function1;
 import scala.runtime.BoxedUnit;
 
 /**
- * Times a folder of 1,000 contracts beside the one of them that judges the writes. Contracts that
+ * Times a folder of 1,000 contracts beside the one of them that checks the writes. Contracts that
  * name a dataset of the write take part in its check, so there is a job with such and one without.
  */
 public final class FolderBenchmark {

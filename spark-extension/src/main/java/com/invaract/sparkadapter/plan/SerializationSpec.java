@@ -27,7 +27,7 @@ public final class SerializationSpec {
 
   final long maxBytes;
 
-  /** Commands that the core judges by their class alone. */
+  /** Commands that the core checks by their class alone. */
   final Set<String> sentWithoutFields;
 
   /** Operators whose columns the core works out from their fields. */
@@ -42,7 +42,7 @@ public final class SerializationSpec {
   /** Roots that a stream makes for each batch, of which the first is enough. */
   public final Set<String> batchRoots;
 
-  /** Roots that take effect during analysis, and so are judged before it. */
+  /** Roots that take effect during analysis, and so are checked before it. */
   public final Set<String> earlyRoots;
 
   /** Roots with no statement below them, so that a query costs the same whatever its size. */

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** A table that is built under another name is judged when it is renamed onto an output. */
+/** A table that is built under another name is checked when it is renamed onto an output. */
 @ExtendWith(ReplayCheck.class)
 class RenameTest {
   private static final String CONTRACT =

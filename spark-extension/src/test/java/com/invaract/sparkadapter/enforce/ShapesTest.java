@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.extension.ExtendWith;
 
-/** Reaches, by a real statement, every command that the core judges or refuses. */
+/** Reaches, by a real statement, every command that the core checks or refuses. */
 @ExtendWith(ReplayCheck.class)
 class ShapesTest {
   /** Why this suite does not reach these classes. */

@@ -32,7 +32,7 @@ import org.junit.jupiter.api.TestFactory;
 
 /**
  * For each way in which a plan gets deep, finds a depth at which Spark alone overflows a small
- * stack. The gate has to judge that plan on the same stack. Where exactly Spark gives up depends on
+ * stack. The gate has to check that plan on the same stack. Where exactly Spark gives up depends on
  * the JIT, and a plan that is too deep for it stands for all that are not.
  */
 class DeepPlansTest {

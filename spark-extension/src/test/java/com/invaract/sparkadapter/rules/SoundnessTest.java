@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 
 /**
  * Runs random queries on edge values, derives tight constraints from the rows, and has each query
- * judged against them. No row may contradict a verdict.
+ * checked against them. No row may contradict a verdict.
  */
 class SoundnessTest {
   /** How many expressions to try, counting only those that gave a value in some row. */

@@ -51,7 +51,7 @@ public final class ConstraintVerdicts {
     return this;
   }
 
-  /** Has a statement judged, and does not run it. */
+  /** Has a statement checked, and does not run it. */
   public List<String> of(String statement) throws ParseException {
     event = null;
     SparkSession.setActiveSession(job.spark);

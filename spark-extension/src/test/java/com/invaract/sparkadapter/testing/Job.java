@@ -34,7 +34,7 @@ public final class Job {
   public final String jdbcUrl =
       "jdbc:h2:mem:" + database + ";DB_CLOSE_DELAY=-1;DATABASE_TO_UPPER=false";
 
-  /** Sets the scene and inspects it. Nothing that it does is judged. */
+  /** Sets the scene and inspects it. Nothing that it does is checked. */
   public final SparkSession admin;
 
   /** The session under test, from {@link #under}. */

@@ -16,7 +16,7 @@ import java.util.stream.IntStream;
  * any Number, Text, Boolean, Date or timeStamp.
  *
  * <p>Whatever can fail is inside {@code attempt(...)}, so that one row's error need not end a
- * query. The query is judged without it.
+ * query. The query is checked without it.
  */
 public final class RandomQueries {
   private static final String KINDS = "WNTBDS";

@@ -36,7 +36,7 @@ public final class ReportedLineage {
         };
   }
 
-  /** Has Spark analyse a statement, and so the gate judge it, without running it. */
+  /** Has Spark analyse a statement, and so the gate check it, without running it. */
   public static void plan(Job job, String statement) {
     var state = job.spark.sessionState();
     try {
