@@ -101,7 +101,7 @@ check-java-format:
 	$(GRADLE) -q checkFormat
 
 test-rust:
-	$(CARGO) test --locked
+	$(CARGO) test --locked --no-fail-fast
 
 test-spark35: core
 	$(GRADLE) '-Ptags=$(TAGS_35)' testSpark35

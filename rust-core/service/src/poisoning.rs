@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Host, POISONED, Service};
 
-const CONTRACT: &str = "{id: c, version: 1.0, outputs: [{name: out, location: /out}]}";
+const CONTRACT: &str = "{id: c, version: 1.0, outputs: [{name: out, location: /lake/out}]}";
 
 fn ask(service: &Service, request: &Value) -> Value {
     let host = Host { env: &|_| None, now_ms: 0 };
@@ -18,20 +18,21 @@ fn ask(service: &Service, request: &Value) -> Value {
 fn assert_refuses_after(panics: fn(&Gate)) {
     let service = Service::default();
     let open = json!({"open": {
-        "settings": {"contract": "c.yaml", "undeclaredOutputs": "allow"},
+        "engine": "beamPython",
+        "settings": {"contract": "c.yaml"},
         "workingDirectory": "file:/job",
         "files": {"c.yaml": {"base64": BASE64_STANDARD.encode(CONTRACT)}},
     }});
     let id = ask(&service, &open)["opened"]["gate"].as_u64().unwrap();
-    let insert = include_str!("../tests/recorded/statements.jsonl").lines().next().unwrap();
-    let mut insert: Value = serde_json::from_str(insert).unwrap();
-    insert["check"]["gate"] = id.into();
-    assert!(ask(&service, &insert)["pass"].is_object());
+    let check = include_str!("../tests/recorded/beam-python.jsonl").lines().next().unwrap();
+    let mut check: Value = serde_json::from_str(check).unwrap();
+    check["checkPipeline"]["gate"] = id.into();
+    assert!(ask(&service, &check)["pass"].is_object());
 
     let gate = service.gates()[&id].clone();
     catch_unwind(AssertUnwindSafe(|| panics(&gate))).unwrap_err();
 
-    assert_eq!(ask(&service, &insert), json!({"error": POISONED}));
+    assert_eq!(ask(&service, &check), json!({"error": POISONED}));
     let keys = json!({"holds": {"gate": id, "event": {"keys": {}}, "replies": []}});
     assert!(ask(&service, &keys)["holds"].is_object(), "held data can still be put back");
 }

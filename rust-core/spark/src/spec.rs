@@ -59,7 +59,7 @@ const OMITTED_FIELDS: [&str; 15] = [
     "With.nulls",
 ];
 
-/// A plan that holds one of these writes, even if Spark does not call it a command.
+/// A plan that holds a query and one of these writes, even if Spark does not call it a command.
 const WRITER_TYPES: [&str; 4] = [
     "org.apache.spark.sql.connector.catalog.SupportsWrite",
     "org.apache.spark.sql.connector.write.Write",

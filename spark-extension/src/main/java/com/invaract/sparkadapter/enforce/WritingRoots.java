@@ -2,8 +2,10 @@ package com.invaract.sparkadapter.enforce;
 
 import com.invaract.sparkadapter.compat.Reflect;
 import com.invaract.sparkadapter.plan.SerializationSpec;
+import java.lang.reflect.Constructor;
 import java.util.Arrays;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
 /** Tells from the class of a plan's root whether the core has to see the plan. */
 final class WritingRoots extends ClassValue<Boolean> {
@@ -19,7 +21,14 @@ final class WritingRoots extends ClassValue<Boolean> {
         || spec.writingRoots.contains(root.getName())
         || spec.batchRoots.contains(root.getName())
         || Arrays.stream(root.getConstructors())
-            .flatMap(constructor -> Arrays.stream(constructor.getParameterTypes()))
+            .map(Constructor::getParameterTypes)
+            .anyMatch(this::feedsWriter);
+  }
+
+  /** A writer with no query writes nothing: the read of a memory sink holds that sink. */
+  private boolean feedsWriter(Class<?>[] parts) {
+    return Arrays.stream(parts).anyMatch(LogicalPlan.class::isAssignableFrom)
+        && Arrays.stream(parts)
             .anyMatch(part -> spec.writerTypes.stream().anyMatch(it -> Reflect.isA(part, it)));
   }
 }
