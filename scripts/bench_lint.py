@@ -37,7 +37,7 @@ def seconds_to_lint(program: Path, contract: Path) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    sample = ROOT / "rust-core" / "engine" / "tests" / "contract" / "shop.odcs.yaml"
+    sample = ROOT / "rust-core" / "contract" / "tests" / "contract" / "shop.odcs.yaml"
     parser.add_argument("contract", nargs="?", type=Path, default=sample)
     parser.add_argument("--invaract", type=Path, default=ROOT / "target" / "release" / "invaract")
     parser.add_argument("--runs", type=int, default=15)

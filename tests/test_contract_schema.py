@@ -15,7 +15,7 @@ import yaml
 from conftest import JAR, ROOT
 
 INVARACT = os.environ.get("INVARACT_COMMAND", JAR.parent / "invaract")
-FIXTURES = ROOT / "rust-core" / "engine" / "tests" / "contract"
+FIXTURES = ROOT / "rust-core" / "contract" / "tests" / "contract"
 
 # What needs two parts of a file to agree, which a schema does not look at.
 BEYOND_A_SCHEMA = {"unknown-name"}

@@ -18,7 +18,7 @@ pub struct Facts<'a> {
     pub step: &'a Step,
     /// The folder against which Beam resolves a relative path.
     pub base: &'a PathName,
-    failure: OnceCell<&'a str>,
+    failure: OnceCell<String>,
 }
 
 impl<'a> Facts<'a> {
@@ -27,8 +27,8 @@ impl<'a> Facts<'a> {
     }
 
     /// Why the first failed probe that was read failed.
-    pub fn failure(&self) -> Option<&'a str> {
-        self.failure.get().copied()
+    pub fn failure(&self) -> Option<&str> {
+        self.failure.get().map(String::as_str)
     }
 
     /// For a member that only some classes have. Its absence has to lead to the stricter verdict.
@@ -40,7 +40,7 @@ impl<'a> Facts<'a> {
     pub fn get(&self, probe: &str) -> Option<&'a Fact> {
         let fact = self.step.facts.get(probe);
         if let Some(Fact::Unreadable(cause)) = fact {
-            self.failure.get_or_init(|| cause);
+            self.failure.get_or_init(|| cause.clone());
         }
         fact
     }

@@ -161,7 +161,7 @@ impl Translator<'_> {
     }
 
     fn write(&mut self, step: &Step, endpoint: &Endpoint, inputs: Vec<OpId>) -> OpId {
-        let given = Facts { pipeline: self.pipeline, step, base: self.base }.input_columns();
+        let given = Facts::new(self.pipeline, step, self.base).input_columns();
         let columns =
             tightened(endpoint.columns.as_deref().unwrap_or_default(), &given.unwrap_or_default());
         let output = self.attributes(&columns);
