@@ -54,7 +54,14 @@ wheel: library $(HATCHLING)/ready
 	rm -f dist/invaract_beam-*.whl
 	INVARACT_WHEEL_LIBRARY=target/release/$(LIBRARY) $(HATCHLING)/bin/hatchling build -t wheel -d dist
 
-demo: spark-jar wheel $(SPARK_4)/ready $(BEAM)/ready
+# It builds its own jar and wheel on the debug core, which compiles much faster.
+demo: export DIST := $(abspath target/demo)
+demo: $(HATCHLING)/ready $(SPARK_4)/ready $(BEAM)/ready
+	$(CARGO) build --locked --lib
+	$(GRADLE) -q -PcoreProfile=debug :spark-extension:jar
+	rm -rf "$$DIST"
+	INVARACT_WHEEL_LIBRARY=target/debug/$(LIBRARY) $(HATCHLING)/bin/hatchling build -t wheel -d "$$DIST"
+	cp spark-extension/build/libs/invaract-spark.jar "$$DIST"
 	SPARK_HOME=$(abspath $(SPARK_4))/pyspark demo/run
 	BEAM_PYTHON=$(abspath $(BEAM))/bin/python demo/beam/run
 
