@@ -68,7 +68,7 @@ impl Known {
     /// A step of which a part cannot be read may write anything, even if it looks like a read.
     fn read(&self, facts: &Facts<'_>) -> Role {
         match ((self.role)(facts), facts.failure()) {
-            (refused @ (Role::Write(Err(_)) | Role::UnknownIo | Role::UnknownAs(_)), _) => refused,
+            (refused @ Role::Write(Err(_)), _) => refused,
             (_, Some(cause)) => Role::Write(Err(format!("a part of it cannot be read ({cause})"))),
             (role, None) => role,
         }
