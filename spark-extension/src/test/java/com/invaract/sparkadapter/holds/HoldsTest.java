@@ -379,7 +379,7 @@ class HoldsTest {
         .isInstanceOf(AnalysisException.class);
 
     // A later Spark finds the mistake before it drops anything.
-    assertThat(table.exists()).isEqualTo(Engine.since(4, 1));
+    assertThat(table.exists()).isEqualTo(Engine.since(4, 0));
     assertThat(PublishedRun.by(job).checks().get(0).toString())
         .contains("OUTPUT_SAVE_MODE_MISMATCH");
   }
