@@ -37,7 +37,7 @@ const OPTION_KEYS: [&str; 26] = [
 ];
 
 /// Fields that stay in the JVM, after the simple name of their class. To read one is a refusal.
-const OMITTED_FIELDS: [&str; 15] = [
+const OMITTED_FIELDS: [&str; 22] = [
     // These can quote a key, or values of the table's rows.
     "CatalogTable.viewText",
     "CatalogTable.viewOriginalText",
@@ -52,6 +52,14 @@ const OMITTED_FIELDS: [&str; 15] = [
     "HadoopFsRelation.dataSchema",
     "InsertIntoHadoopFsRelationCommand.fileIndex",
     "InsertIntoHadoopFsRelationCommand.outputColumnNames",
+    // Spark pads each char column of each read with one of these, and only its function matters.
+    "StaticInvoke.staticObject",
+    "StaticInvoke.dataType",
+    "StaticInvoke.inputTypes",
+    "StaticInvoke.propagateNull",
+    "StaticInvoke.returnNullable",
+    "StaticInvoke.isDeterministic",
+    "StaticInvoke.scalarFunction",
     // These stand for their first child, and Spark would copy all that is below them to answer.
     "Between.nulls",
     "CommonExpressionDef.nulls",
@@ -79,7 +87,7 @@ const LATE_FIELDS: [&str; 1] = ["CreateViewCommand.plan"];
 pub struct SerializationSpec {
     option_keys: Vec<&'static str>,
     partition_fields: [&'static str; 2],
-    omitted_fields: [&'static str; 15],
+    omitted_fields: &'static [&'static str],
     summarized_tables: [&'static str; 3],
     late_fields: [&'static str; 1],
     max_objects: usize,
@@ -117,7 +125,7 @@ impl SerializationSpec {
                 .chain([super::row_checks::COMMITTER])
                 .collect(),
             partition_fields: ["partition", "staticPartitions"],
-            omitted_fields: OMITTED_FIELDS,
+            omitted_fields: &OMITTED_FIELDS,
             summarized_tables: SUMMARIZED_TABLES,
             late_fields: LATE_FIELDS,
             max_objects: limits::MAX_OBJECTS,
