@@ -169,7 +169,7 @@ oracle: spark-jar $(VENV)/ready $(SPARK_3)/ready $(SPARK_4)/ready $(FORMATS)/rea
 	PYTHONPATH=tests $(VENV)/bin/python -m oracle --statements 2000 --shrink $(ORACLE)
 
 # For example, `make bench BENCHMARKS=Tpcds`.
-BENCHMARKS := Tpcds LargePlan SmallPlan StartUp Peer Folder LintSize RowCheck Overwrite Rebuild
+BENCHMARKS := Tpcds LargePlan SmallPlan StartUp Peer Folder Policy LintSize RowCheck Overwrite Rebuild
 
 bench: core
 	for name in $(filter-out LintSize,$(BENCHMARKS)); do $(GRADLE) -q benchSpark41 -Pbenchmark=$$name || exit; done

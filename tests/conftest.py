@@ -12,6 +12,8 @@ ROOT = Path(__file__).parent.parent
 JOBS = ROOT / "tests" / "jobs"
 JAR = ROOT / "dist" / "invaract-spark.jar"
 
+pytest_plugins = ["chromium"]
+
 # These need `make release`, and run only when they are named.
 collect_ignore = ["release"]
 

@@ -40,7 +40,7 @@ def test_a_c_program_reaches_the_same_dispatch(tmp_path):
     printed = subprocess.check_output([program, '{"hello":{}}', json.dumps(opening), "{"])
 
     hello, refusal, malformed, null = map(json.loads, printed.splitlines())
-    assert hello["hello"]["protocol"] == 3
+    assert hello["hello"]["protocol"] == 4
     assert refusal["refuse"]["result"]["violations"][0]["type"] == "INVALID_CONTRACT"
     assert "malformed" in malformed["error"] and "malformed" in null["error"]
 

@@ -112,3 +112,30 @@ def test_a_spoilt_contract_gets_the_same_verdict(validator, tmp_path):
 
 def test_every_key_has_a_description_for_an_editor_to_show(validator):
     assert '"description": ""' not in json.dumps(validator.schema)
+
+
+def test_the_schema_of_policies_agrees_with_lint_on_the_manuals_policy_and_on_spoilt_ones(tmp_path):
+    schema = json.loads(subprocess.check_output([INVARACT, "schema", "policy"]))
+    jsonschema.Draft7Validator.check_schema(schema)
+    assert '"description": ""' not in json.dumps(schema)
+    text = re.findall(
+        r"^```yaml\n(.*?)^```", (ROOT / "docs/policy.md").read_text(), re.DOTALL | re.MULTILINE
+    )[0]
+    slips = {
+        "key:": "kye:",
+        ": outputs": ": output",
+        ": warn": ": log",
+        "[spark]": "[flink]",
+        "reason:": "x-why:",
+        "Inputs": "Input",
+        "_catalog": "_catalogue",
+    }
+    files = [load(text), *(load(text.replace(*it)) for it in slips.items())]
+
+    by_lint = [it["valid"] for it in lint(tmp_path, files)]
+
+    assert (
+        by_lint
+        == [jsonschema.Draft7Validator(schema).is_valid(it) for it in files]
+        == [True] + [False] * len(slips)
+    )

@@ -2,13 +2,12 @@
 
 import json
 import os
-import shutil
 import subprocess
 
 import jsonschema
 import pytest
 from conftest import JOBS, PLUGIN, ROOT, SPARK_3, Launcher
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 MARKUP = "</script><img src=x>"
 SCHEMA = json.loads((ROOT / "docs" / "schemas" / "report.schema.json").read_text())
@@ -38,16 +37,6 @@ outputs:
   - {{name: deep, location: deep, format: parquet}}
 """
 
-# Without these, Chromium calls its maker's servers as it starts.
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-
 
 @pytest.fixture(scope="module")
 def job(tmp_path_factory):
@@ -64,36 +53,6 @@ def job(tmp_path_factory):
     assert len(launcher.rows("sales_good")) == 3
     assert [launcher.rows(name) for name in ["sales_bad", "wide", "deep"]] == [None] * 3
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ["chromium", "chromium-browser", "google-chrome"]
-    path = next(filter(None, map(shutil.which, names)), None)
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a file, and fails the test if it logs anything, asks for anything or gains an image."""
-    pages, noise = [], []
-
-    def open_page(file, **options):
-        page = browser.new_page(**{"viewport": {"width": 1400, "height": 900}, **options})
-        page.on("console", lambda message: noise.append(message.text))
-        page.on("pageerror", lambda error: noise.append(error.stack))
-        page.on("request", lambda request: request.url == file.as_uri() or noise.append(request))
-        page.goto(file.as_uri())
-        pages.append(page)
-        return page
-
-    yield open_page
-    for page in pages:
-        expect(page.locator("img")).to_have_count(0)
-        page.close()
-    assert noise == []
 
 
 def read(job, name):
@@ -375,3 +334,37 @@ def test_a_beam_page_says_how_much_was_checked_and_names_the_step(visit, tmp_pat
         expect(page.locator("#coverage td:nth-child(2)")).to_have_text([step, "Notes"])
     else:
         expect(value(page.locator("#violations"), "Step")).to_have_text(step)
+
+
+def test_a_merged_page_has_the_table_of_applications(job, visit, tmp_path):
+    (tmp_path / "all").mkdir()
+    (tmp_path / "all" / "shop.yaml").write_text(CONTRACT)
+    idle = {
+        "id": "idle",
+        "version": "1.0",
+        "owner": MARKUP,
+        "outputs": [{"name": "o", "location": "/o"}],
+    }
+    (tmp_path / "all" / "idle.json").write_text(json.dumps(idle))
+    other = read(job, "passed")
+    other["job"]["name"], other["settings"]["mode"] = "Other 2027-01-01", "warn"
+    other["job"]["runId"], other["status"], other["ended"] = "other", "PASS", True
+    other["contractVerification"][0]["policyNotices"] = [
+        {"policy": "p", "message": MARKUP, "exemption": "Soon", "reviewBy": "2001-01-01"}
+    ]
+    other["overrides"] = [{"setting": "mode", "given": "off", "used": "warn", "by": MARKUP}]
+    jsonschema.validate(other, SCHEMA)
+    (tmp_path / "report.json").write_text(json.dumps(other))
+
+    page = visit(
+        merge(tmp_path, job / "report", tmp_path / "report.json", "--contracts", tmp_path / "all")
+    )
+
+    cells = page.locator("#fleet tr", has_text="other").locator("td")
+    expect(cells.nth(3)).to_have_text("warn")
+    expect(cells.nth(5)).to_have_text("2001-01-01 exemption of p")
+    expect(cells.last).to_contain_text("Ready its last run passed")
+    expect(page.locator("#fleet li")).to_contain_text(["idle@1.0"])
+    cells.first.locator("a").click()
+    expect(page.locator("#policies li")).to_have_text(f"{MARKUP} Exempt until 2001-01-01 Soon")
+    expect(value(page, "Overridden")).to_have_text(f"mode=off became warn, by {MARKUP}")

@@ -15,7 +15,7 @@ from invaract_beam.violation import ContractViolation, cannot_load, refusal
 
 #: The package and the core are released together, so this is also the version in Cargo.toml.
 VERSION = "0.1.0"
-PROTOCOL = 3
+PROTOCOL = 4
 
 PATH_VARIABLE = "INVARACT_LIBRARY_PATH"
 _PACKAGE = Path(__file__).parent

@@ -14,6 +14,7 @@ from apache_beam.io.filesystems import FileSystems
 
 
 def read(location: str, limit: int) -> object:
+    location = _without_file_scheme(location)
     try:
         if os.path.isdir(location):
             return {"folder": [it.name + "/" * it.is_dir() for it in Path(location).iterdir()]}
@@ -38,8 +39,7 @@ def _names_below(location: str) -> list[str]:
 
 def write(location: str, content: bytes) -> None:
     """Replaces a file in one step, so that a reader never sees half of it."""
-    # Beam's local file system knows no scheme.
-    path = re.sub("^file:(//)?", "", location)
+    path = _without_file_scheme(location)
     temporary = f"{path}.{uuid.uuid4()}.tmp"
     mime_type = {".html": "text/html", ".json": "application/json"}.get(path[-5:], "text/plain")
     try:
@@ -53,3 +53,8 @@ def write(location: str, content: bytes) -> None:
         with contextlib.suppress(Exception):
             FileSystems.delete([temporary])
         raise
+
+
+def _without_file_scheme(location: str) -> str:
+    """Beam's local file system knows no scheme."""
+    return re.sub("^file:(//)?", "", location)

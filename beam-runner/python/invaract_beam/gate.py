@@ -6,7 +6,9 @@ import contextlib
 import dataclasses
 import getpass
 import logging
+import sys
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import apache_beam
@@ -14,7 +16,7 @@ from apache_beam import Pipeline
 from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.runners.runner import PipelineResult
 
-from invaract_beam import core, files, guards
+from invaract_beam import core, files, guards, pinned
 from invaract_beam.description import describe
 from invaract_beam.guarded_run import GuardedRun
 from invaract_beam.not_run import NotRun
@@ -61,7 +63,7 @@ def check(pipeline: Pipeline, options: PipelineOptions) -> Passed:
     guards.remove(pipeline)
     everything = options.get_all_options(retain_unknown_options=True)
     # These hold even if the core cannot be loaded, so the shim reads them itself.
-    given = settings(everything)
+    given = pinned.over(settings(everything))
     mode, delegate = mode_of(given), given.get("delegate", "").strip() or "DirectRunner"
     with contextlib.ExitStack() as publishing:
         passed = Passed(is_on(given, "check_only"), delegate, publishing)
@@ -102,11 +104,15 @@ def _check(
     """Returns the core's verdict, which is being published. Only guards keep the gate open."""
     opened, guarded = _expect(start.ask("open"), "opened"), None
     try:
+        start.keep(opened["copies"])
+        # The paths of the report and the draft can have the job's name in them.
+        opened |= core.call({"describeJob": {"gate": opened["gate"], "job": _job(options)}})[
+            "described"
+        ]
         publisher = None
         if "publish" in opened:
             publisher = Publisher(opened["gate"], opened["publish"], files.write)
             publishing.callback(publisher.close)
-            core.call({"describeJob": {"gate": opened["gate"], "job": _job(options)}})
         described = describe(pipeline, opened["guide"]["probes"], options)
         answer = core.call({"checkPipeline": {"gate": opened["gate"], "pipeline": described}})
         passed = answer.get("pass", {})
@@ -124,6 +130,7 @@ def _check(
 
 def _job(options: Mapping[str, Any]) -> dict[str, object]:
     job = {"engineVersion": apache_beam.__version__, "name": options.get("job_name")}
+    job["script"] = Path(getattr(sys.modules.get("__main__"), "__file__", None) or "").name or None
     # A container's user may have no name.
     with contextlib.suppress(KeyError, OSError):
         job["user"] = getpass.getuser()

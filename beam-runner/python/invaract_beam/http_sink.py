@@ -10,7 +10,7 @@ import urllib.request
 from collections.abc import Mapping
 from typing import Any
 
-from invaract_beam import core
+from invaract_beam import core, web
 from invaract_beam.events import NotificationEvent, NotificationSink, Undelivered
 
 
@@ -32,19 +32,10 @@ class HttpSink(NotificationSink):
     def _post(self, event: NotificationEvent) -> dict[str, object]:
         route = self._route
         request = urllib.request.Request(route["url"], event.to_json().encode(), route["headers"])
-        opener = urllib.request.build_opener(_AnyStatus)
+        opener = web.opener()
         try:
             with opener.open(request, timeout=route["timeoutMs"] / 1000) as response:
                 return {"status": response.status, "retryAfter": response.headers["Retry-After"]}
         except (OSError, http.client.HTTPException) as error:
             reason = error.reason if isinstance(error, urllib.error.URLError) else error
             return {"error": type(reason).__name__}
-
-
-class _AnyStatus(urllib.request.HTTPErrorProcessor):
-    """Also follows no redirect, which would drop the event and take the credentials elsewhere."""
-
-    def http_response(self, request: urllib.request.Request, response: Any) -> Any:
-        return response
-
-    https_response = http_response

@@ -1,4 +1,4 @@
-"""Gates a pipeline that is given a contract, whichever runner it has."""
+"""Gates a pipeline that is given a contract or a pinned file, whichever runner it has."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from apache_beam import Pipeline
 from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.runners.runner import PipelineResult, PipelineRunner
 
-from invaract_beam import gate
+from invaract_beam import gate, pinned
 from invaract_beam.options import is_on, settings
 
 #: Runners copy a pipeline and run the copy, which has no classes of transforms left to check.
@@ -63,7 +63,7 @@ def _gated(
     if not _IS_HANDED_ON.get():
         for options in filter(None, candidates):
             given = settings(options.get_all_options(retain_unknown_options=True))
-            if given.get("contract", "").strip() or is_on(given, "dry_run"):
+            if given.get("contract", "").strip() or is_on(given, "dry_run") or pinned.path():
                 return gate.check(pipeline, options).run(lambda _: handed_on(start))
     return start()
 

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import dataclasses
 import logging
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from invaract_beam import core, files
+from invaract_beam import core, files, pinned, web
 from invaract_beam.publisher import Publisher
 from invaract_beam.violation import ContractViolation
 
@@ -25,19 +26,39 @@ class Opening:
         self._given = given
         self._files: dict[str, object] = {}
         self._is_silent = False
+        #: The registries and services that have given no answer.
+        self._silent_services: set[str] = set()
 
     def ask(self, name: str, **more: object) -> dict[str, Any]:
         """Returns the answer to a request that takes the settings and `more`."""
-        seconds = core.call({"deadline": self._request()})["deadline"]["seconds"]
+        seconds = self._seconds()
         while "read" in (answer := core.call({name: self._request(**more)})):
             for location in answer["read"]["locations"]:
                 self._read(location, answer["read"]["limit"], seconds)
+            for fetch in answer["read"]["fetches"]:
+                self._fetch(fetch["location"], fetch["headers"], answer["read"]["limit"], seconds)
             # The core would do without a file of a folder, and so without the tags in it.
             if self._is_silent and name == "open":
                 problem = f"The gate's files cannot be read: no answer in {seconds} s"
                 fix = "Check that the job can reach their store, or raise read_timeout_seconds."
                 raise core.refusal_for({"unverifiable": {"problem": problem, "fix": fix}})
         return answer
+
+    def keep(self, copies: Sequence[Mapping[str, str]]) -> None:
+        """Writes the last good copies that the core has given. A failure is only logged."""
+
+        def write() -> None:
+            try:
+                for copy in copies:
+                    files.write(copy["location"], base64.b64decode(copy["base64"]))
+            except Exception as error:
+                _LOG.warning(
+                    "Invaract could not keep its last good copies in registry_cache: %s",
+                    type(error).__name__,
+                )
+
+        if copies:
+            _within(self._seconds(), write)
 
     def publish_refusal(self, why: ContractViolation, job: Mapping[str, object]) -> None:
         """Sends an event, and replaces an earlier run's report. It never raises."""
@@ -53,6 +74,10 @@ class Opening:
                 publisher.publish([plan["event"]])
         except Exception as error:
             _LOG.warning("Invaract could not report that the job cannot start: %s", type(error))
+
+    def _seconds(self) -> int:
+        request = self._request(settings=pinned.over(self._given))
+        return int(core.call({"deadline": request})["deadline"]["seconds"])
 
     def _request(self, **more: object) -> dict[str, object]:
         return {
@@ -71,9 +96,30 @@ class Opening:
         self._files[location] = found[0] if found else {"error": "no answer"}
         self._is_silent |= not found
 
+    def _fetch(
+        self, location: str, headers: Mapping[str, str] | None, limit: int, seconds: int
+    ) -> None:
+        """The core can do without it, so a store that gives no answer refuses nothing here."""
+        found: list[object] = []
+        service = "/".join(location.split("/")[:3])
+
+        def fetch() -> None:
+            found.append(
+                files.read(location, limit)
+                if headers is None
+                else web.get(location, headers, limit, 2 * seconds)
+            )
+
+        if service not in self._silent_services:
+            _within(seconds, fetch)
+        self._files[location] = found[0] if found else {"error": "no answer"}
+        if not found:
+            self._silent_services.add(service)
+
     def _empty_report(self) -> None:
         """Only the core can make a report. No command takes an empty one for a pass."""
-        if folder := self._given.get("report", "").strip():
+        folder = self._given.get("report", "").strip()
+        if folder and "{app}" not in folder and "{run}" not in folder:
             with contextlib.suppress(Exception):
                 files.write(f"{folder.removesuffix('/')}/report.json", b"")
                 files.write(f"{folder.removesuffix('/')}/report.html", b"")

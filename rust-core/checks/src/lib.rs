@@ -38,6 +38,7 @@ mod proof_advice;
 mod rdd_save;
 mod removal;
 mod rename;
+pub mod roles;
 mod rows;
 pub mod rules;
 mod save_mode;
@@ -55,12 +56,14 @@ mod whole_job;
 mod wording;
 mod write;
 
+use std::sync::Arc;
+
 use invaract_contract as contract;
 use invaract_contract::{Contract, Rule, Side};
 use invaract_model::engine::Capabilities;
 use invaract_model::ir::{Action, Dataset, Plan};
 use invaract_model::location::Location;
-use invaract_model::report::{Coverage, Lineage, Quality};
+use invaract_model::report::{Coverage, Job, Lineage, Quality};
 use invaract_model::types::NameCase;
 use invaract_model::violation::{Findings, Violation};
 
@@ -84,10 +87,19 @@ pub struct Context<'a> {
     /// `None` unless the contracts are those of a folder.
     pub folder: Option<&'a dyn SharedTags>,
     pub history: &'a WriteHistory,
+    pub job: Arc<Identity>,
     pub edition: Edition,
     pub plan: &'a Plan,
     pub case: NameCase,
     pub now_ms: u64,
+}
+
+/// Whose statement it is.
+#[derive(Debug, Default)]
+pub struct Identity {
+    pub job: Job,
+    /// The name that all runs of the application share.
+    pub app: String,
 }
 
 #[derive(Debug, Default)]

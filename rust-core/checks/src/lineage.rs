@@ -8,10 +8,10 @@ use invaract_model::options::CsvOption;
 use invaract_model::report::Lineage;
 use invaract_model::types::Column;
 
-use super::{Context, look_alikes, tags};
+use super::{Context, look_alikes, roles, tags};
 use crate::datasets::TargetKind;
 use crate::inputs::Sources;
-use crate::rules::forbid_sensitive_flow;
+use crate::rules::{expression, forbid_sensitive_flow};
 
 /// How many paths of one read are looked into for their partitions.
 const MAX_LISTED: usize = 16;
@@ -67,8 +67,12 @@ fn trace(
     run: impl FnOnce(Tracer<'_>) -> Traced,
 ) -> Traced {
     let is_staged = |it: &Dataset| !matches!(cx.resolver.target_kind(it), TargetKind::Output(_));
-    let has_other_use =
-        || cx.settings.records_lineage || tags::are_declared(cx) && target.is_none_or(is_staged);
+    let has_other_use = || {
+        cx.settings.records_lineage
+            || tags::are_declared(cx) && target.is_none_or(is_staged)
+            || roles::are_checked(cx)
+            || cx.rules().iter().any(expression::reads_lineage)
+    };
     let allowances = forbid_sensitive_flow::allowances(cx);
     let Some(allowances) = allowances.or_else(|| has_other_use().then(Vec::new)) else {
         return Traced::default();
@@ -104,7 +108,7 @@ impl Origins for Known<'_> {
     }
 
     fn has_tags(&self) -> bool {
-        tags::are_declared(self.cx)
+        tags::are_declared(self.cx) || roles::are_checked(self.cx)
     }
 
     fn has_lost_tags(&self, dataset: &Dataset) -> bool {

@@ -49,6 +49,7 @@ fn against_output(
     existing_files::check(cx, write, found, findings);
     catalog::check(cx, output, &write.target, findings);
     rules::check(cx, facts, output, findings);
+    crate::roles::check(cx, facts, output, findings);
     findings.merge(&facts.rows.provenance.findings);
 
     let declared = &output.dataset;

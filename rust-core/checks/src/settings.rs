@@ -8,6 +8,7 @@ pub struct CheckSettings<'a> {
     pub engine: Engine,
     pub reject_undeclared_inputs: bool,
     pub reject_undeclared_fields: bool,
+    pub role_consistency: bool,
     pub static_data_quality: bool,
     pub runtime_data_quality: bool,
     /// The two above are on because the job has set neither.

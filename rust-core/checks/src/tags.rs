@@ -6,11 +6,11 @@ use invaract_analysis::lineage::Tags;
 use invaract_contract::Side;
 use invaract_model::catalogs::Catalogs;
 use invaract_model::ir::Dataset;
-use invaract_model::location::Location;
+use invaract_model::location::{Location, Pattern};
 use invaract_model::violation::Violation;
 
 use crate::datasets::{DatasetIndex, DatasetResolver, Declared};
-use crate::{Context, Governing, outlying};
+use crate::{Context, Governing, outlying, roles};
 
 /// The contracts of a folder. A tag says what the data is, whichever of them states it.
 pub trait SharedTags {
@@ -20,6 +20,8 @@ pub trait SharedTags {
     fn tagging(&self, dataset: &Dataset) -> Vec<(&Governing, &DatasetIndex)>;
     /// Whether the thing with these names is, or lies in, a dataset of any of them.
     fn has_dataset_at(&self, names: &[Location], catalogs: &dyn Catalogs) -> bool;
+    /// One of their datasets for each location that `test` takes.
+    fn datasets_at(&self, test: &dyn Fn(&Pattern) -> bool) -> Vec<&Declared>;
     /// The functions that each of their `forbid_sensitive_flow` rules allows, each list once.
     fn allowances(&self) -> &[Vec<String>];
     /// The mistake of a file that is broken, and may give `tag` to some field.
@@ -34,6 +36,11 @@ pub fn are_declared(cx: &Context<'_>) -> bool {
 /// `target` that is being written, which has such values already.
 pub fn of(cx: &Context<'_>, read: &Dataset, target: Option<&Dataset>) -> Vec<Tags> {
     let mut all = Vec::new();
+    if roles::are_checked(cx) {
+        let (own, _) = reached(cx, &cx.resolver, read);
+        let controls = own.into_iter().filter(|it| roles::is_control(it.side, &it.dataset));
+        all.extend(controls.map(|it| Tags::of_control(&it.dataset, &crate::title(it), cx.case)));
+    }
     if !are_declared(cx) {
         return all;
     }

@@ -13,8 +13,11 @@ pub fn check(cx: &Context<'_>, out: &mut CheckResult) {
         let message = format!(
             "the rule `{keyword}` cannot be checked on {engine}, where a step's code is opaque"
         );
-        let fix = format!("Remove the rule, or keep it as a note with the type `x-{keyword}`.");
-        out.findings.add(unsupported(message, fix).rule(keyword, rule.line));
+        let fix = match rule.policy_file {
+            Some(_) => "Have the policy add the rule only on Spark, with `engines: [spark]` under `inject`.".to_owned(),
+            None => format!("Remove the rule, or keep it as a note with the type `x-{keyword}`."),
+        };
+        out.findings.add(rules::citing(rule, unsupported(message, fix)));
     }
     let outputs = || cx.resolver.datasets.side(Side::Output);
     let is_written = |output: &&Declared| out.written.contains(&output.dataset.name);

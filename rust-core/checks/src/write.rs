@@ -112,6 +112,7 @@ pub fn against_output(
         rows::separators::note_unchecked(cx, write, output, findings);
     }
     rules::check(cx, facts, declared, findings);
+    crate::roles::check(cx, facts, declared, findings);
     let unmapped = cx.contract().into_iter().flat_map(|it| it.unchecked_of(&declared.dataset));
     findings.unchecked.extend(unmapped.map(|it| it.text.clone()));
     inputs::check_derivation(cx, write, declared, &known.provenance, findings);

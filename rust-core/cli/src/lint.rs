@@ -1,4 +1,4 @@
-//! `invaract lint`: reports the mistakes in contract files and files of waivers.
+//! `invaract lint`: reports the mistakes in contracts, waivers and policies, and those between them.
 
 use std::collections::{BTreeSet, HashMap};
 use std::io;
@@ -17,13 +17,17 @@ use crate::output::{self, FindingsFormat, counted};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Contracts, files of waivers, or folders to search for .yaml, .yml and .json files
-    #[arg(required_unless_present = "waivers", value_name = "FILE|DIR")]
+    /// Contracts, waivers, policies, or folders to search for .yaml, .yml and .json files
+    #[arg(required_unless_present_any = ["waivers", "policies"], value_name = "FILE|DIR")]
     paths: Vec<PathBuf>,
 
     /// A file to read as waivers, even if it does not look like one
     #[arg(long, value_name = "FILE")]
     waivers: Option<PathBuf>,
+
+    /// A policy file that every contract has to keep. Can be repeated
+    #[arg(long = "policy", value_name = "FILE")]
+    policies: Vec<PathBuf>,
 
     /// `json` also gives each contract as it was understood
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
@@ -48,6 +52,9 @@ pub fn run(args: &Args) -> io::Result<Response> {
     if let Some(path) = &args.waivers {
         all.add(Ok(path.clone()), |name, bytes| Linted::read_waivers(&rules::types(), name, bytes));
     }
+    let read_policy = |name: &str, bytes| Linted::read_policy(&rules::types(), name, bytes);
+    let policies =
+        Vec::from_iter(args.policies.iter().filter_map(|it| all.add(Ok(it.clone()), read_policy)));
     let read = |name: &str, bytes| Linted::read(&rules::types(), name, bytes, &files::variable);
     // Files that are named one by one may be two versions of a contract, so only a folder has clashes.
     let mut folders: Vec<BTreeSet<usize>> = Vec::new();
@@ -62,12 +69,15 @@ pub fn run(args: &Args) -> io::Result<Response> {
         let take = |at: &usize| files.get_mut(*at)?.take();
         let mut members: Vec<&mut Linted> = folder.iter().filter_map(take).collect();
         lint::find_clashes(&mut members);
+        lint::review_links(&mut members);
         lint::share_tags(&mut members);
         for (at, file) in folder.iter().zip(members) {
             files.get_mut(*at).into_iter().zip([file]).for_each(|(it, file)| *it = Some(file));
         }
     }
-    lint::review_waivers(&mut linted, !folders.is_empty() && !has_unread, crate::now_ms());
+    let is_complete = !folders.is_empty() && !has_unread;
+    lint::review_waivers(&mut linted, is_complete, crate::now_ms());
+    lint::review_policies(&mut linted, &policies, is_complete, crate::now_ms());
     output::print(&match args.format {
         FindingsFormat::Text => text(&linted),
         FindingsFormat::Json => json(&linted)?,
@@ -159,13 +169,13 @@ fn unchecked(reading: &Reading) -> &[Unchecked] {
 }
 
 fn json(files: &[Linted]) -> serde_json::Result<String> {
-    let reports = files.iter().map(|file @ Linted { reading, waivers, .. }| FileReport {
+    let reports = files.iter().map(|file @ Linted { reading, .. }| FileReport {
         file: &reading.file,
         valid: file.is_valid(),
         diagnostics: &reading.diagnostics,
         contract: reading.contract.as_ref(),
         unchecked: unchecked(reading),
-        waivers: waivers.as_ref().map(Vec::len),
+        waivers: file.waivers().map(<[_]>::len),
     });
     Ok(serde_json::to_string_pretty(&reports.collect::<Vec<_>>())? + "\n")
 }

@@ -5,15 +5,20 @@
 mod atomic;
 mod check;
 mod ci;
+mod contracts;
 mod diff;
 mod explain;
 mod files;
+mod graph;
+mod http;
 mod index;
 mod infer;
 mod lint;
 mod output;
+mod publish;
 mod report;
 mod reports;
+mod status;
 
 use std::io;
 use std::process::ExitCode;
@@ -34,26 +39,42 @@ struct Cli {
 enum Command {
     /// Check contract files and report every mistake in them
     Lint(lint::Args),
-    /// Say what changed in a contract, whom that breaks, and whether its version says so
+    /// Say what changed in a contract or a folder of them, whom that breaks, and whether its version says so
     Diff(diff::Args),
     /// Replay recorded jobs against a contract, to see which of them it would stop
     Check(check::Args),
     /// Say what a type of violation means and how to put it right
     Explain(explain::Args),
-    /// Draft a contract from the reports of any number of runs
+    /// Draft a contract, or one for each application, from the reports of any number of runs
     Infer(infer::Args),
     /// Make one results page from the reports of any number of runs
     Report(report::Args),
+    /// Say where each application stands, and whether it is ready to enforce
+    Status(status::Args),
+    /// Draw the datasets and jobs of a folder of contracts as one page
+    Graph(graph::Args),
+    /// Store a version of a contract in a registry, for good
+    Publish(publish::Args),
     /// Index a folder of contracts, so that jobs start as quickly as under one
     Index(index::Args),
-    /// Print the JSON Schema of a contract, for editors
-    Schema,
+    /// Print the JSON Schema of a contract or of a policy file, for editors
+    Schema {
+        #[arg(value_enum, default_value_t, ignore_case = true)]
+        of: FileKind,
+    },
     /// Print a script that completes this command in a shell
     Completions {
         /// The shell that will read it
         #[arg(value_enum, ignore_case = true)]
         shell: clap_complete::Shell,
     },
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum FileKind {
+    #[default]
+    Contract,
+    Policy,
 }
 
 /// How a command ended, as its exit status. clap also exits with 2 on bad arguments.
@@ -68,13 +89,16 @@ fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Lint(args) => lint::run(&args),
         Command::Diff(args) => diff::run(&args),
-        Command::Schema => print_schema(),
+        Command::Schema { of } => print_schema(of),
         Command::Completions { shell } => print_completions(shell),
         Command::Check(args) => check::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Index(args) => index::run(&args),
         Command::Infer(args) => infer::run(&args),
         Command::Report(args) => report::run(&args),
+        Command::Status(args) => status::run(&args),
+        Command::Graph(args) => graph::run(&args),
+        Command::Publish(args) => publish::run(&args),
     };
     let outcome = result.unwrap_or_else(|error| {
         output::complain(&format_args!("cannot write the output: {error}"));
@@ -83,11 +107,12 @@ fn main() -> ExitCode {
     ExitCode::from(outcome as u8)
 }
 
-fn print_schema() -> io::Result<Response> {
-    output::print(&format!(
-        "{:#}\n",
-        invaract_contract::json_schema(&invaract_checks::rules::types(),)
-    ))?;
+fn print_schema(of: FileKind) -> io::Result<Response> {
+    let schema = match of {
+        FileKind::Contract => invaract_contract::json_schema,
+        FileKind::Policy => invaract_contract::policy_schema,
+    };
+    output::print(&format!("{:#}\n", schema(&invaract_checks::rules::types())))?;
     Ok(Response::Fine)
 }
 

@@ -100,6 +100,13 @@ pub fn read_all(paths: &[PathBuf]) -> Option<Vec<ReportFile>> {
     results.into_iter().collect::<Result<_, _>>().ok()
 }
 
+/// Each as a type such as `Report`, or nothing once it has printed every error.
+pub fn parse_all<'a, T: Deserialize<'a>>(files: &'a [ReportFile]) -> Option<Vec<T>> {
+    let results =
+        files.iter().map(|it| it.parse().inspect_err(|error| output::complain(error)).ok());
+    Vec::from_iter(results).into_iter().collect()
+}
+
 /// Whether writing to `path` could replace a report, as `-o runs/*.json` would the first of them.
 pub fn would_replace(path: &Path, files: &[ReportFile]) -> bool {
     let is_input = |target: PathBuf| {

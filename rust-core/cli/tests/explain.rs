@@ -21,7 +21,7 @@ fn explains_a_type_however_it_is_pasted() {
 #[test]
 fn every_listed_type_has_an_explanation() {
     let (_, listing, _) = explain(&[]);
-    assert_eq!(listing.lines().count(), 38);
+    assert_eq!(listing.lines().count(), 41);
     for name in listing.lines() {
         let entry: serde_json::Value =
             serde_json::from_str(&explain(&[name, "--format", "json"]).1).unwrap();

@@ -3,6 +3,8 @@
 
 mod support;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use serde_json::{Value, json};
 use support::Folder;
 
@@ -15,8 +17,11 @@ fn lint(folder: &Folder, args: &str) -> (i32, String, String) {
     (ran.status, ran.stdout, ran.stderr)
 }
 
+/// Each has an id of its own.
 fn writing(location: &str) -> String {
-    format!("id: c\nversion: 1.0\noutputs:\n- name: o\n  location: {location}\n")
+    static COUNT: AtomicUsize = AtomicUsize::new(0);
+    let number = COUNT.fetch_add(1, Ordering::Relaxed);
+    format!("id: c{number}\nversion: 1.0\noutputs:\n- name: o\n  location: {location}\n")
 }
 
 #[test]
@@ -132,7 +137,7 @@ fn waivers_are_linted_too() {
             "waivers:\n- {{contract: {contract}, violation: {violation}, reason: r, expires: {year}-01-31}}"
         )
     };
-    let orders = writing("/o").replace("id: c", "id: orders");
+    let orders = "id: orders\nversion: 1.0\noutputs: [{name: o, location: /o}]".to_owned();
     for (text, args, status, said) in [
         (waiver("orders", "MISSING_INPUT", 2999), "d", 0, "2 files checked: 0 errors, 0 warnings"),
         (

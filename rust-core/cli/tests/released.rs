@@ -173,7 +173,9 @@ fn every_variant_that_can_be_stored_is_in_a_stored_file() {
 
 #[test]
 fn contracts_and_waivers_are_understood_as_before() {
-    let ran = copy_of(RELEASE).run("lint --format json contracts waivers.yaml");
+    // One by one, as the draft asks more of an input than the shop's contract promises.
+    let contracts = "contracts/draft.yaml contracts/pipelines.json contracts/shop.yaml contracts/visits.odcs.yaml";
+    let ran = copy_of(RELEASE).run(&format!("lint --format json {contracts} waivers.yaml"));
     assert_keeps(&ran.expect(0, &[]).json(), &parse(&answer("lint.json")), "lint");
 }
 
@@ -261,7 +263,7 @@ fn the_page_draws_every_check_and_counts_as_before() {
 
     let page = fs::read_to_string(folder.0.path().join("page.html")).unwrap();
     let (_, data) = page.split_once(r#"<script id="runs" type="application/json">"#).unwrap();
-    let drawn = parse(data.split_once("</script>").unwrap().0);
+    let drawn = parse(data.split_once("</script>").unwrap().0)["runs"].take();
     let reports = files(&format!("{RELEASE}/reports"));
     assert_eq!(items(&drawn).len(), reports.len());
     for (run, (name, report)) in items(&drawn).iter().zip(reports) {

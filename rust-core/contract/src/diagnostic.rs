@@ -39,6 +39,9 @@ pub enum Code {
     UnknownName,
     NoEffect,
     Clash,
+    InvalidExpression,
+    Policy,
+    UnmetDemand,
 }
 
 impl Code {
@@ -60,6 +63,9 @@ impl Code {
             Self::UnknownName => "unknown-name",
             Self::NoEffect => "no-effect",
             Self::Clash => "clash",
+            Self::InvalidExpression => "invalid-expression",
+            Self::Policy => "policy",
+            Self::UnmetDemand => "unmet-demand",
         }
     }
 }

@@ -8,12 +8,15 @@
 mod diagnostic;
 pub mod diff;
 mod excerpt;
+pub mod expression;
 mod foreign;
+pub mod links;
 pub mod lint;
 pub mod literal;
 mod model;
 mod odcs;
 mod parse;
+pub mod policy;
 mod rule;
 mod secrets;
 mod source;
@@ -27,7 +30,7 @@ use diagnostic::Problems;
 pub use diagnostic::{Code, Diagnostic, Severity};
 pub use model::*;
 pub use odcs::ServerChoice;
-pub use parse::json_schema;
+pub use parse::{json_schema, policy_schema};
 pub use rule::{Presence, Rule, RuleKey, RuleKind, RuleType, RuleTypes};
 use source::Source;
 pub use source::{MAX_FILE_BYTES, NotText, decode_text};
@@ -85,6 +88,15 @@ pub fn read_waivers(rule_types: RuleTypes<'_>, bytes: &[u8]) -> (Vec<Waiver>, Ve
     let (waivers, diagnostics) =
         validate(rule_types, bytes, &|_| None, |reader, root| reader.waivers(root));
     (waivers.unwrap_or_default(), diagnostics)
+}
+
+/// Reads a policy file. With any error, there is no layer.
+pub fn read_policy(
+    rule_types: RuleTypes<'_>,
+    file: &str,
+    bytes: &[u8],
+) -> (Option<policy::Layer>, Vec<Diagnostic>) {
+    validate(rule_types, bytes, &|_| None, |reader, root| reader.policy_file(file, root))
 }
 
 /// Whether a file of this name, in a folder of contracts, is one of them.

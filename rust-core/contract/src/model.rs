@@ -13,8 +13,12 @@ pub struct Contract {
     /// The file's name as the user gave it, for messages.
     pub file: String,
     pub id: String,
+    /// The line of `id`, which stands for the contract as a whole.
+    pub line: u32,
     pub version: String,
     pub status: Option<String>,
+    /// `enforcement: warn`.
+    pub only_warns: bool,
     pub inputs: Vec<Dataset>,
     pub outputs: Vec<Dataset>,
     pub rules: Vec<Rule>,
@@ -28,6 +32,8 @@ pub struct Contract {
     pub custom_keys: BTreeMap<String, serde_json::Map<String, serde_json::Value>>,
     /// Whether it was read from the Open Data Contract Standard.
     pub is_odcs: bool,
+    /// Those of such a file. They can hold secrets, so only policies and expressions see them.
+    pub custom_properties: serde_json::Map<String, serde_json::Value>,
     /// The names of such a file's servers, of which one gave the locations.
     pub servers: Vec<String>,
     /// What such a file says beyond this model.
@@ -47,6 +53,21 @@ impl Contract {
     /// The name that messages and events use: `id@version`.
     pub fn label(&self) -> String {
         format!("{}@{}", self.id, self.version)
+    }
+
+    pub fn enforcement(&self) -> &'static str {
+        if self.only_warns { "warn" } else { "enforce" }
+    }
+
+    /// What a policy takes for its extensions.
+    pub(crate) fn all_extensions(&self) -> impl Iterator<Item = (&String, &serde_json::Value)> {
+        self.custom_properties.iter().chain(&self.extensions)
+    }
+
+    /// The inputs, and then the outputs.
+    pub fn datasets(&self) -> impl Iterator<Item = (Side, &Dataset)> {
+        let inputs = self.inputs.iter().map(|it| (Side::Input, it));
+        inputs.chain(self.outputs.iter().map(|it| (Side::Output, it)))
     }
 
     pub fn unchecked_of<'a>(&'a self, output: &'a Dataset) -> impl Iterator<Item = &'a Unchecked> {
@@ -137,6 +158,8 @@ pub enum DatasetKind {
 }
 
 impl DatasetKind {
+    pub const ALL: [Self; 3] = [Self::DataAsset, Self::Source, Self::Control];
+
     pub fn keyword(self) -> &'static str {
         match self {
             Self::DataAsset => "DATA_ASSET",
@@ -199,6 +222,21 @@ impl Field {
             true => Cow::Borrowed(&self.type_spec),
             false => Cow::Owned(self.type_spec.of_structs()),
         }
+    }
+
+    pub fn has_tag(&self, tag: &str) -> bool {
+        self.sensitivity_tags.iter().any(|it| it.to_lowercase() == tag.to_lowercase())
+    }
+
+    /// `fields` and those in them, each before its own, with paths such as `address.city`.
+    pub fn with_paths(fields: &[Self]) -> Vec<(String, &Self)> {
+        let mut all = Vec::new();
+        for field in fields {
+            all.push((field.name.clone(), field));
+            let inside = Self::with_paths(&field.properties).into_iter();
+            all.extend(inside.map(|(path, it)| (format!("{}.{path}", field.name), it)));
+        }
+        all
     }
 
     /// Whether one of `fields`, at any depth, passes `test`.

@@ -1,10 +1,12 @@
 //! A contract's rules. This crate knows a type of rule only by the [`RuleType`] that its caller hands it.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use invaract_model::violation_type::Explanation;
 
 use crate::Dataset;
+use crate::expression::Expression;
 
 /// The types of rule that a contract may use.
 pub type RuleTypes<'a> = &'a [&'static RuleType];
@@ -61,22 +63,41 @@ pub struct Rule {
     pub kind: RuleKind,
     /// Names of declared outputs; `None` binds them all.
     pub outputs: Option<Vec<String>>,
+    /// The policy file that adds it to every contract. `line` is then a line of that.
+    pub policy_file: Option<Arc<str>>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum RuleKind {
     /// It has one list for each key of its type.
-    Enforced { rule_type: &'static RuleType, lists: Vec<Vec<String>> },
+    Enforced {
+        rule_type: &'static RuleType,
+        lists: Vec<Vec<String>>,
+    },
+    Expression(Expression),
     /// `compatibility`, or a type that starts with `x-`: kept and not enforced.
-    Unenforced { keyword: String, settings: serde_json::Map<String, serde_json::Value> },
+    Unenforced {
+        keyword: String,
+        settings: serde_json::Map<String, serde_json::Value>,
+    },
 }
 
 impl Rule {
     pub fn keyword(&self) -> &str {
         match &self.kind {
             RuleKind::Enforced { rule_type, .. } => rule_type.keyword,
+            RuleKind::Expression(_) => Expression::KEYWORD,
             RuleKind::Unenforced { keyword, .. } => keyword,
         }
+    }
+
+    /// What violations and waivers call it.
+    pub fn name(&self) -> &str {
+        self.expression().map_or(self.keyword(), |it| &it.id)
+    }
+
+    pub fn expression(&self) -> Option<&Expression> {
+        if let RuleKind::Expression(expression) = &self.kind { Some(expression) } else { None }
     }
 
     pub fn binds(&self, output: &Dataset) -> bool {
@@ -87,7 +108,7 @@ impl Rule {
     pub fn lists(&self) -> impl Iterator<Item = (&'static RuleKey, &[String])> {
         let (keys, lists): (&[RuleKey], &[Vec<String>]) = match &self.kind {
             RuleKind::Enforced { rule_type, lists } => (rule_type.keys, lists),
-            RuleKind::Unenforced { .. } => (&[], &[]),
+            RuleKind::Expression(_) | RuleKind::Unenforced { .. } => (&[], &[]),
         };
         keys.iter().zip(lists.iter().map(Vec::as_slice))
     }

@@ -34,9 +34,10 @@ impl Waiver {
 }
 
 /// A broken contract has nothing to make an exception to, and "whatever cannot be verified" is no scope.
+/// A job can name its own waivers, so they have no say over a policy.
 pub fn can_be_waived(kind: &ViolationType, names_command_or_step: bool) -> bool {
     match kind {
-        ViolationType::InvalidContract => false,
+        ViolationType::InvalidContract | ViolationType::OrgPolicyViolation => false,
         ViolationType::UnverifiableWrite => names_command_or_step,
         _ => true,
     }

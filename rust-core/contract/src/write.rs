@@ -62,6 +62,7 @@ impl Writer<'_> {
             ("id", value(id.as_str())),
             ("version", value(version.as_str())),
             ("status", value(status.as_deref())),
+            ("enforcement", value(self.0.only_warns.then_some("warn"))),
             ("inputs", self.list("/inputs", inputs, Self::dataset)),
             ("outputs", self.list("/outputs", outputs, Self::dataset)),
             ("rules", self.list("/rules", rules, Self::rule)),
@@ -166,6 +167,11 @@ impl Writer<'_> {
                 .lists()
                 .map(|(key, names)| (key.name, value(names.to_vec())))
                 .collect::<Vec<_>>(),
+            RuleKind::Expression(it) => vec![
+                ("id", value(it.id.as_str())),
+                ("expression", value(it.text.as_str())),
+                ("message", value(it.message.as_str())),
+            ],
             RuleKind::Unenforced { settings, .. } => {
                 settings.iter().map(|(key, it)| (key.as_str(), Json::Value(it.clone()))).collect()
             }

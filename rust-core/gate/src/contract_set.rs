@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::OnceLock;
 
 use invaract_checks::datasets::{DatasetIndex, DatasetResolver, Match, TargetKind};
 use invaract_checks::{Governing, SharedTags};
 use invaract_contract::Contract;
+use invaract_contract::policy::Breach;
 use invaract_model::catalogs::Catalogs;
 use invaract_model::ir::{Action, Dataset, Operation, Removal, RemovalKind};
 use invaract_model::location::Pattern;
@@ -14,6 +16,7 @@ use invaract_model::violation::Violation;
 
 use self::ContractId::{Fallback, InFolder};
 use crate::folder::{self, Folder, Place};
+use crate::policies::Policies;
 use crate::settings::invalid;
 
 /// A contract or the lack of one, with its locations compiled.
@@ -21,6 +24,8 @@ use crate::settings::invalid;
 pub struct CompiledContract {
     pub governing: Governing,
     pub datasets: DatasetIndex,
+    /// Of the policies, once a statement has needed them.
+    pub breaches: OnceLock<Vec<Breach>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,6 +41,7 @@ pub struct ContractSet {
     /// It takes what no contract of a folder names. With no folder, that is everything.
     pub fallback: CompiledContract,
     pub folder: Option<Folder>,
+    pub policies: Policies,
     /// Mistakes that stop nothing.
     pub warnings: Vec<String>,
     /// The keys of all fields, and of all that rules name, once a pivot has needed them.
@@ -124,6 +130,8 @@ impl ContractSet {
         for (position, action) in unplaced {
             let mut owners: Vec<ContractId> =
                 routing.routes.keys().copied().filter(|id| *id != Fallback).collect();
+            // What cannot be verified could harm the output of any of them.
+            owners.sort_by_key(|id| folder.only_warns(*id));
             match action {
                 // Its contract is not known until a batch is written, and that is checked.
                 Action::StartStream { checkpoint: None, .. } => {
@@ -238,8 +246,9 @@ impl Folder {
         }
         match self.matching_outputs(&targets, catalogs).as_slice() {
             [first, second, ..] if changes_data && first.1.below.len() == second.1.below.len() => {
+                let enforcing = if self.only_warns(InFolder(first.0)) { second } else { first };
                 return (
-                    vec![InFolder(first.0)],
+                    vec![InFolder(enforcing.0)],
                     self.clash([first, second]).into_iter().collect(),
                 );
             }
@@ -258,10 +267,12 @@ impl Folder {
         let is_folder = matches!(action, Action::Remove(Removal { kind: RemovalKind::Folder, .. }));
         let places = self.near(targets.iter().copied());
         let near =
-            self.contracts_of(&places, |it| if is_folder { &it.contracts } else { it.first() });
-        let protectors = near.filter(guards).map(|(id, _)| InFolder(id));
-        let mut owners: Vec<ContractId> =
-            protectors.take(if is_folder { usize::MAX } else { 1 }).collect();
+            self.contracts_of(&places, |it| if is_folder { &it.contracts } else { &it.guards });
+        let mut owners = Vec::from_iter(near.filter(guards).map(|(id, _)| InFolder(id)));
+        if !is_folder {
+            owners.sort_by_key(|id| self.only_warns(*id));
+            owners.truncate(1);
+        }
         owners.extend(owners.is_empty().then_some(Fallback));
         let doubt = |mistake: &Violation| Violation {
             message: format!(

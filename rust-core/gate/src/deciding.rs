@@ -9,7 +9,7 @@ use invaract_checks::history::{Effect, WriteHistory};
 use invaract_checks::{CheckResult, Context, Governing};
 use invaract_model::catalogs::{CatalogAnswers, Catalogs, Recorder};
 use invaract_model::ir::{Action, Dataset, Plan};
-use invaract_model::report::{Author, Waived};
+use invaract_model::report::{Author, PolicyNotice, Waived};
 use invaract_model::types::NameCase;
 use invaract_model::violation::Findings;
 use invaract_model::violation_type::ViolationType;
@@ -59,6 +59,15 @@ pub struct ContractResult<'a> {
     pub actions: Cow<'a, [Action]>,
     pub result: CheckResult,
     pub waived: Vec<Waived>,
+    pub policy_notices: Vec<PolicyNotice>,
+    /// Whether a violation of it stops the statement.
+    pub is_enforced: bool,
+}
+
+impl ContractResult<'_> {
+    pub fn refuses(&self) -> bool {
+        self.is_enforced && !self.result.findings.violations.is_empty()
+    }
 }
 
 impl Gate {
@@ -103,19 +112,38 @@ impl Gate {
             }
         }
         let (mut parts, mut effects) = (Vec::new(), Vec::new());
-        let mut add_part = |id: ContractId, actions: Cow<'a, [Action]>, mut result: CheckResult| {
-            let governing = &self.contract_set.compiled(id).governing;
+        let mut add_part = |id: ContractId,
+                            actions: Cow<'a, [Action]>,
+                            mut result: CheckResult,
+                            is_bystander: bool| {
+            let compiled = self.contract_set.compiled(id);
+            let governing = &compiled.governing;
             // A dry run with no contract has nothing to break. Its draft says what needs a setting.
             if matches!(governing, Governing::DryRun) {
                 result = CheckResult { writes: result.writes, ..CheckResult::default() };
             }
             let waive = |findings: &mut Findings| self.waivers.apply(governing, findings, now_ms);
-            let mut waived =
-                checks::settle_row_checks(&mut result, self.settings.enforces(), waive);
-            waived.extend(checks::steps::settle(&mut result, self.settings.enforces(), waive));
+            let (breaches, policy_notices) = match is_bystander {
+                true => Default::default(),
+                false => self.contract_set.policies.judge(compiled, &actions, now_ms),
+            };
+            // A contract cannot excuse itself from a policy.
+            let only_warns = breaches.is_empty() && self.only_warns(governing, &result);
+            let is_enforced = self.settings.enforces() && !only_warns;
+            result.findings.violations.extend(breaches);
+            result.guarded.retain(|_| !only_warns);
+            let mut waived = checks::settle_row_checks(&mut result, is_enforced, waive);
+            waived.extend(checks::steps::settle(&mut result, is_enforced, waive));
             waived.extend(waive(&mut result.findings));
             result.findings.put_causes_first();
-            parts.push(ContractResult { governing, actions, result, waived });
+            parts.push(ContractResult {
+                governing,
+                actions,
+                result,
+                waived,
+                policy_notices,
+                is_enforced,
+            });
         };
 
         let reads_own_writes = self.settings.engine.capabilities().reads_own_writes;
@@ -134,7 +162,7 @@ impl Gate {
                 effects.push((id, effects_of_foreign_actions(&cx, &others)));
             }
             if !underneath.findings.violations.is_empty() {
-                add_part(id, others, underneath);
+                add_part(id, others, underneath, true);
             }
         }
         for (id, Route { actions, faults, .. }) in routing.routes {
@@ -147,7 +175,7 @@ impl Gate {
                 violations.splice(..0, faults);
             }
             effects.push((id, std::mem::take(&mut result.effects)));
-            add_part(id, actions, result);
+            add_part(id, actions, result, false);
         }
         // A round that ends in a question is thrown away.
         if fallback_follows && reads_own_writes && !engine.lacks_answers() {
@@ -157,12 +185,11 @@ impl Gate {
         if let Some(misfiled) = folder.and_then(|it| it.misfiled.get()) {
             let mut result = CheckResult::default();
             result.findings.add(misfiled.clone());
-            add_part(ContractId::Fallback, Cow::Borrowed(actions), result);
+            add_part(ContractId::Fallback, Cow::Borrowed(actions), result, true);
         }
         let mut answers = catalogs.into_answers();
         answers.add_lasting(&histories.late_answers);
-        let fails = parts.iter().any(|part| !part.result.findings.violations.is_empty());
-        let refuses = fails && self.settings.enforces();
+        let refuses = parts.iter().any(ContractResult::refuses);
         Decision {
             statement,
             parts,
@@ -179,6 +206,20 @@ impl Gate {
         }
     }
 
+    /// What no contract of a folder declares goes by the contract that is named after the application.
+    fn only_warns(&self, governing: &Governing, result: &CheckResult) -> bool {
+        if let Some(contract) = governing.contract() {
+            return contract.only_warns;
+        }
+        if result.findings.violations.is_empty() {
+            return false;
+        }
+        let identity = self.identity();
+        let is_own = |id: &str| id == identity.app || Some(id) == identity.job.job_id.as_deref();
+        let own = self.contracts(|label| label.rsplit_once('@').is_some_and(|(id, _)| is_own(id)));
+        !own.is_empty() && own.iter().all(|it| it.only_warns)
+    }
+
     pub(crate) fn context<'a>(
         &'a self,
         id: ContractId,
@@ -193,6 +234,7 @@ impl Gate {
             resolver: DatasetResolver::new(&compiled.datasets, catalogs),
             folder: self.contract_set.shared_tags(),
             history,
+            job: self.identity(),
             edition: self.editions.of(id),
             plan,
             case,

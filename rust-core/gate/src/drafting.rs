@@ -6,7 +6,7 @@ use invaract_model::ending::Ending;
 use invaract_model::ir::Write;
 use invaract_model::location::{self, PathName};
 
-use super::{Decision, Gate, Statement};
+use super::{Decision, Gate, Statement, application};
 use crate::draft::{Draft, Run, SeenRows};
 use crate::remembering::Timing;
 use crate::settings::Settings;
@@ -40,8 +40,9 @@ impl Gate {
     }
 
     /// Where the draft goes, unless that is the log.
-    pub fn draft_path(&self) -> Option<&str> {
-        let path = self.settings.draft_path.as_deref().filter(|_| self.settings.dry_run)?;
+    pub fn draft_path(&self) -> Option<String> {
+        let template = self.settings.draft_path.as_deref().filter(|_| self.settings.dry_run)?;
+        let path = &*application::path_for(template, &self.identity().job);
         // An engine may look for a file on the local disk or on its default file system.
         let folders = |text: &str| match self.base().resolve(text) {
             _ if !text.starts_with('/') && !text.contains(":/") => None,
@@ -53,7 +54,8 @@ impl Gate {
                 || (file.starts_with('/') || path.starts_with('/'))
                     && folders(file).is_some_and(|own| Some(own) == folders(path))
         };
-        (!self.settings.files().any(is_taken)).then_some(path)
+        (!self.settings.files().chain(&self.settings.pinned_file).any(is_taken))
+            .then(|| path.to_owned())
     }
 
     /// Why `draftPath` is not used.

@@ -2,10 +2,12 @@
 
 #![forbid(unsafe_code)]
 
+pub mod application;
 mod contract_set;
 mod deciding;
 pub mod draft;
 mod drafting;
+pub mod fleet;
 mod folder;
 mod histories;
 pub mod holds;
@@ -16,11 +18,13 @@ mod other_files;
 pub mod page;
 pub mod pipelines;
 mod pivots;
+mod policies;
 pub mod publishing;
 pub mod redaction;
 mod refused_start;
 mod reloading;
 mod remembering;
+pub mod remote;
 pub mod render;
 mod replaying;
 pub mod run_log;
@@ -28,15 +32,16 @@ pub mod settings;
 mod shim_problems;
 mod start_line;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 
+use invaract_checks::Identity;
 use invaract_checks::waivers::Waivers;
 use invaract_contract::Contract;
 use invaract_model::ir::{Action, Concealment};
 use invaract_model::location::{self, PathName, Pattern};
-use invaract_model::report::Verbatim;
+use invaract_model::report::Job;
 use invaract_model::violation::{Refusal, Violation};
 use serde::Serialize;
 
@@ -56,14 +61,18 @@ pub use self::replaying::Rerun;
 pub use self::shim_problems::Problem;
 use crate::draft::Surroundings;
 use crate::holds::Holds;
-use crate::run_log::{Expected, RunLog};
+use crate::remote::Fetched;
+use crate::run_log::{Expected, JobFacts, RunLog};
 use crate::settings::Settings;
+use crate::settings::pinned::Resolved;
 
 #[derive(Debug)]
 pub struct Gate {
     pub settings: Settings,
     contract_set: ContractSet,
     waivers: Waivers,
+    fetched: Fetched,
+    identity: RwLock<Arc<Identity>>,
     editions: Editions,
     watch: Mutex<Watch>,
     broken_edit: Mutex<Option<String>>,
@@ -99,32 +108,43 @@ pub struct LogsAndEvents {
 
 impl Gate {
     pub fn open(config: &Config<'_>) -> Result<Self, LoadError> {
-        let (settings, problems) = Settings::read(config.engine, config.settings);
+        let (settings, problems) = Resolved::of(config)?.read(config.engine);
         let working_directory = location::redact(config.working_directory);
-        let gate =
-            Self::with_settings(Settings { working_directory, ..settings }, problems, config)?;
-        Ok(Self { watch: Watch::of(&gate.settings, config.files).into(), ..gate })
+        let registry_cache =
+            settings.registry_cache.clone().or_else(|| remote::default_cache(config.env));
+        let settings = Settings { working_directory, registry_cache, ..settings };
+        let gate = Self::with_settings(settings, problems, config, BTreeMap::new())?;
+        Ok(Self { watch: Watch::of(&gate, config.files).into(), ..gate })
     }
 
+    /// `fetched` is what the running application has from a registry and from a service of locations.
     fn with_settings(
         mut settings: Settings,
         problems: Vec<Violation>,
         config: &Config<'_>,
+        fetched: BTreeMap<String, File>,
     ) -> Result<Self, LoadError> {
-        let mut loader = Loader::start(config, &settings, problems)?;
+        let mut loader = Loader::start(config, &settings, problems, fetched)?;
         let (contract_set, waivers, sinks) =
             (loader.contract_set(), loader.waivers(), loader.sinks());
-        loader.finish(contract_set.fallback.governing.contract())?;
+        let fetched = loader.finish(contract_set.fallback.governing.contract())?;
+        let is_given = |name: &str| config.settings.contains_key(&config.engine.key(name));
+        contract_set.policies.force(&mut settings, is_given);
+        settings.published.clone_from(&fetched.published);
         settings.sinks = sinks;
         settings.has_folder = contract_set.folder.is_some();
         let datasets = &contract_set.fallback.datasets;
         settings.surroundings = Surroundings::of(&settings, &datasets.base, &datasets.scratch);
-        let run_log = Arc::new(Mutex::new(RunLog::new(&settings, config.now_ms)));
+        let run_log = RunLog::new(&settings, config.now_ms);
+        let (identity, run_log) =
+            (identity_of(run_log.job()).into(), Arc::new(Mutex::new(run_log)));
         let drafting = Drafting::start(&settings).map(Arc::new);
         Ok(Self {
             settings,
             contract_set,
             waivers,
+            fetched,
+            identity,
             editions: Editions::default(),
             watch: Mutex::default(),
             broken_edit: Mutex::default(),
@@ -140,14 +160,33 @@ impl Gate {
         })
     }
 
+    pub fn describe_job(&self, facts: JobFacts) {
+        let mut run_log = self.run_log();
+        run_log.describe_job(facts);
+        self.work_as(run_log.job());
+    }
+
+    fn work_as(&self, job: &Job) {
+        *self.identity.write().unwrap_or_else(PoisonError::into_inner) = identity_of(job);
+    }
+
+    fn identity(&self) -> Arc<Identity> {
+        self.identity.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// The last good copies for a shim to write, once.
+    pub fn take_copies(&mut self) -> Vec<remote::Copy> {
+        std::mem::take(&mut self.fetched.copies)
+    }
+
     /// The folder against which the engine resolves a relative path.
     pub fn base(&self) -> &PathName {
         &self.contract_set.fallback.datasets.base
     }
 
-    /// Whether any contract has a sensitivity tag.
+    /// Whether any contract has a sensitivity tag, or an input whose values are followed as those of one are.
     pub fn has_tags(&self) -> bool {
-        self.contract_set.has_tags()
+        self.contract_set.has_tags() || self.follows_controls()
     }
 
     /// Each local folder that a contract names, and the root of each other file system.
@@ -179,7 +218,14 @@ impl Gate {
                     it.message, it.remediation
                 ))
             })
-            .chain(self.contract_set.warnings.iter().map(|it| invaract_model::text::one_line(it)))
+            .chain(self.override_lines())
+            .chain(
+                self.contract_set
+                    .warnings
+                    .iter()
+                    .chain(&self.fetched.warnings)
+                    .map(|it| invaract_model::text::one_line(it)),
+            )
             .chain(self.draft_warning().as_deref().map(invaract_model::text::one_line))
             .collect()
     }
@@ -201,7 +247,10 @@ impl Gate {
         }
         let warning = |refusal: Refusal| {
             let reason = match self.settings.enforces() {
-                true => "Spark has already deleted any model that was there",
+                true if decision.parts.iter().any(ContractResult::refuses) => {
+                    "Spark has already deleted any model that was there"
+                }
+                true => "its contract has `enforcement: warn`",
                 false => "it only warns",
             };
             format!("Invaract lets this go ahead, as {reason}. {}", refusal.message)
@@ -237,8 +286,7 @@ impl Gate {
             return None;
         }
         let earlier = self.run_log().take_earlier(decision.ticket);
-        let enforced = decision.refuses
-            || (self.settings.enforces() && part.result.findings.violations.is_empty());
+        let enforced = part.is_enforced && (decision.refuses || !part.refuses());
         let author = self.run_log().named(&decision.author);
         let check = run_log::verification(decision, part, earlier, author, enforced);
         if decision.only_for_replay || part.actions.iter().all(Action::is_checkpoint) {
@@ -253,7 +301,7 @@ impl Gate {
 
     /// The text of report.json.
     pub fn report(&self) -> serde_json::Result<String> {
-        let report = self.run_log().report(recorded_settings(&self.settings)?);
+        let report = self.run_log().report(&self.settings)?;
         serde_json::to_string(&report)
     }
 
@@ -277,9 +325,8 @@ impl Gate {
     }
 }
 
-fn recorded_settings(settings: &Settings) -> serde_json::Result<Verbatim> {
-    let scratch = settings.scratch.iter().map(|place| location::redact(place)).collect();
-    Verbatim::of(&Settings { scratch, ..settings.clone() })
+fn identity_of(job: &Job) -> Arc<Identity> {
+    Identity { job: job.clone(), app: application::name_of(job) }.into()
 }
 
 /// Each local folder, and the root of each other file system.

@@ -1,11 +1,13 @@
 //! Reads a gate's settings and the files that they name, and reports every problem at once.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use invaract_checks::datasets::DatasetIndex;
 use invaract_checks::waivers::Waivers;
 use invaract_checks::{Governing, rules};
 use invaract_contract as contract;
+use invaract_contract::policy::Layer;
 use invaract_contract::{Contract, Diagnostic, ServerChoice, Severity, Spanned};
 use invaract_model::engine::Engine;
 use invaract_model::location::{self, PathName, Pattern};
@@ -14,6 +16,8 @@ use invaract_model::violation::{Refusal, Violation};
 
 use super::contract_set::{CompiledContract, ContractSet};
 use crate::folder::{Folder, index};
+use crate::policies::Policies;
+use crate::remote::{self, Fetch, Fetched, Lack, Remote};
 use crate::render;
 use crate::settings::{Settings, invalid, location_map, notify};
 
@@ -30,6 +34,25 @@ pub enum File {
     /// The names in it. That of a folder ends in a slash.
     Folder(Vec<String>),
     Unreadable(String),
+    /// That of an HTTP answer which is no success.
+    Status(u16),
+}
+
+impl File {
+    /// Why it is not the bytes of the file at `location`.
+    pub(crate) fn fault(&self, location: &str, fix: impl Into<String>) -> Violation {
+        let shown = location::redact(location);
+        let message = match self {
+            Self::Bytes(_) | Self::Folder(_) => format!("{shown} is a folder"),
+            // A file system's message quotes the URI, in a spelling of its own.
+            Self::Unreadable(cause) if shown != location => {
+                format!("{shown} cannot be read: {}", cause.split(':').next().unwrap_or_default())
+            }
+            Self::Unreadable(cause) => format!("{shown} cannot be read: {cause}"),
+            Self::Status(status) => format!("{shown} cannot be read: HTTP {status}"),
+        };
+        invalid(message, fix).location(shown)
+    }
 }
 
 /// What a gate is made from.
@@ -48,6 +71,8 @@ pub struct Config<'a> {
 pub enum LoadError {
     /// Ask again with these files.
     NeedsFiles(Vec<String>),
+    /// The same, of files that need not be there.
+    NeedsFetches(Vec<Fetch>),
     Refused(Box<Refusal>),
 }
 
@@ -63,6 +88,8 @@ pub struct Loader<'a> {
     /// The files of a folder of contracts.
     contract_files: Vec<String>,
     warnings: Vec<String>,
+    policies: Policies,
+    remote: Remote<'a>,
 }
 
 impl<'a> Loader<'a> {
@@ -70,9 +97,12 @@ impl<'a> Loader<'a> {
         config: &'a Config<'a>,
         settings: &'a Settings,
         problems: Vec<Violation>,
+        fetched: BTreeMap<String, File>,
     ) -> Result<Self, LoadError> {
         let contract_files = settings.contract.as_ref().map(|it| contracts_below(it, config.files));
-        let is_other = |file: &String| settings.waivers.as_ref() == Some(file);
+        let is_other = |file: &String| {
+            settings.waivers.iter().chain(settings.policy_files()).any(|it| it == file)
+        };
         let contract_files: Vec<String> =
             contract_files.into_iter().flatten().filter(|it| !is_other(it)).collect();
         let index_file = index_file(settings, config.files);
@@ -93,7 +123,11 @@ impl<'a> Loader<'a> {
             base,
             contract_files,
             warnings: Vec::new(),
+            policies: Policies::default(),
+            remote: Remote::new(config, settings, fetched),
         };
+        let layers = settings.policy_files().filter_map(|file| loader.layer(file)).collect();
+        loader.policies = Policies::new(layers, settings.engine);
         if let Some(file) = &settings.location_map {
             loader.location_map(file);
         }
@@ -102,11 +136,15 @@ impl<'a> Loader<'a> {
     }
 
     /// `contract` is the one that the refusal is under, if it could be read.
-    pub fn finish(self, contract: Option<&Contract>) -> Result<(), LoadError> {
-        if self.problems.is_empty() {
-            return Ok(());
+    pub fn finish(self, contract: Option<&Contract>) -> Result<Fetched, LoadError> {
+        let fetched = self.remote.fetched;
+        if !fetched.pending.is_empty() {
+            return Err(LoadError::NeedsFetches(fetched.pending.into_iter().collect()));
         }
-        let file = self.settings.contract.as_deref().map(location::redact);
+        if self.problems.is_empty() {
+            return Ok(fetched);
+        }
+        let file = self.settings.contract.as_deref().map(remote::shown);
         let refusal =
             render::startup_refusal(contract, file.as_deref(), self.problems, &self.snippets);
         Err(LoadError::Refused(Box::new(refusal)))
@@ -125,7 +163,7 @@ impl<'a> Loader<'a> {
         let (only, excerpt) = if settings.has_folder { (None, only) } else { (only, None) };
         let mut fallback = self.compiled(only.unwrap_or(none), &scratch);
         let excerpt = excerpt.map(|contract| {
-            let mut folder = Folder::new(&scratch, &self.base);
+            let mut folder = Folder::new(&scratch, &self.base, &self.policies);
             folder.is_replay_subset = true;
             folder.add(self.compiled(contract, &scratch));
             folder
@@ -134,13 +172,19 @@ impl<'a> Loader<'a> {
         // A job stages its rows before any write shows whose job it is, and `fallback` checks that.
         fallback.datasets.add_scratch(folder.iter().flat_map(Folder::scratch));
         let warnings = std::mem::take(&mut self.warnings);
-        ContractSet { fallback, folder, warnings, declared_names: Default::default() }
+        ContractSet {
+            fallback,
+            folder,
+            warnings,
+            policies: self.policies.clone(),
+            declared_names: Default::default(),
+        }
     }
 
     /// A file's mistakes are kept for the writes that it may have governed, and do not stop the job now.
     fn folder(&mut self, scratch: &[Pattern]) -> Folder {
         let (problems, snippets) = (std::mem::take(&mut self.problems), self.snippets.len());
-        let mut folder = Folder::new(scratch, &self.base);
+        let mut folder = Folder::new(scratch, &self.base, &self.policies);
         let is_file = |file: &String| !matches!(self.config.files.get(file), Some(File::Folder(_)));
         let files: Vec<String> =
             std::mem::take(&mut self.contract_files).into_iter().filter(is_file).collect();
@@ -212,7 +256,7 @@ impl<'a> Loader<'a> {
             let place = &dataset.location;
             self.pattern(&place.value, &format!("`{}`", dataset.name), Some(place.line))
         });
-        CompiledContract { governing, datasets }
+        CompiledContract { governing, datasets, breaches: Default::default() }
     }
 
     /// As in the contract's reader, a mistake here only leaves the place out.
@@ -226,20 +270,33 @@ impl<'a> Loader<'a> {
     }
 
     fn bytes(&mut self, setting: &str, file: &str) -> Option<&'a [u8]> {
-        let shown = location::redact(file);
+        let found = self.config.files.get(file)?;
+        if let File::Bytes(bytes) = found {
+            return Some(bytes);
+        }
         let fix = format!("Point the `{setting}` setting at a file that the job can read.");
-        let problem = match self.config.files.get(file)? {
-            File::Bytes(bytes) => return Some(bytes),
-            File::Folder(_) => invalid(format!("{shown} is a folder"), fix),
-            // A file system's message quotes the URI, in a spelling of its own.
-            File::Unreadable(cause) if shown != file => invalid(
-                format!("{shown} cannot be read: {}", cause.split(':').next().unwrap_or_default()),
-                fix,
-            ),
-            File::Unreadable(cause) => invalid(format!("{shown} cannot be read: {cause}"), fix),
-        };
-        self.problems.push(problem.location(shown));
+        self.problems.push(found.fault(file, fix));
         None
+    }
+
+    fn answered<T>(&mut self, answer: Result<T, Lack>, line: Option<u32>) -> Option<T> {
+        if let Err(Lack::Refused(problem)) = &answer {
+            self.problems.push(Violation { line, ..(**problem).clone() });
+        }
+        answer.ok()
+    }
+
+    fn layer(&mut self, file: &String) -> Option<Layer> {
+        let setting = if self.settings.org_policy.as_ref() == Some(file) {
+            "orgPolicy"
+        } else {
+            "orgPolicyOverlays"
+        };
+        let (bytes, file) = (self.bytes(setting, file)?, location::redact(file));
+        let (layer, diagnostics) = contract::read_policy(&rules::types(), &file, bytes);
+        let fix = "Correct the policy; `invaract lint` checks it without a cluster.";
+        self.problems.extend(errors(&diagnostics, fix).map(|it| in_file(&file, it)));
+        layer
     }
 
     fn contract(&mut self, file: &str) -> Option<Governing> {
@@ -250,12 +307,18 @@ impl<'a> Loader<'a> {
             Some(name) if is_shelved => ServerChoice::Preferred(name),
             Some(name) => ServerChoice::Named(name),
         };
-        let bytes = self.bytes("contract", file)?;
+        let bytes = match remote::is_published(file) {
+            true => {
+                let answer = self.remote.contract(file);
+                Cow::Owned(self.answered(answer, None)?)
+            }
+            false => Cow::Borrowed(self.bytes("contract", file)?),
+        };
         let mut reading = contract::read_on(
             &rules::types(),
             server,
-            &location::redact(file),
-            bytes,
+            &remote::shown(file),
+            &bytes,
             self.config.env,
         );
         let fix = "Correct the contract; `invaract lint` checks it without a cluster.";
@@ -265,7 +328,9 @@ impl<'a> Loader<'a> {
             reading.diagnostics.truncate(render::MAX_MISTAKES);
             self.snippets += &reading.render(false);
         }
-        reading.contract.map(|contract| Governing::Contract(contract.into()))
+        let contract = reading.contract?;
+        self.problems.extend(self.remote.confirm(&contract));
+        Some(Governing::Contract(self.policies.with_rules(contract)))
     }
 
     /// The first thing that is wrong with one of the files, taken by itself.
@@ -273,6 +338,8 @@ impl<'a> Loader<'a> {
         self.problems.clear();
         if self.settings.waivers.as_ref() == Some(file) {
             self.waivers();
+        } else if self.settings.policy_files().any(|it| it == file) {
+            self.layer(file);
         } else if self.settings.location_map.as_ref() == Some(file) {
             self.location_map(file);
         } else if self.settings.contract.as_ref() == Some(file)
@@ -322,6 +389,17 @@ impl<'a> Loader<'a> {
     }
 
     fn pattern(&mut self, text: &str, owner: &str, line: Option<u32>) -> Pattern {
+        let is_unmapped =
+            |id: &&str| self.references.as_ref().is_some_and(|it| !it.contains_key(*id));
+        if let Some((url, id)) =
+            self.settings.location_url.as_ref().zip(location::reference(text).filter(is_unmapped))
+        {
+            let answer = self.remote.location(url, id);
+            return self
+                .answered(answer, line)
+                .map(|it| Pattern::new(&it, &self.base))
+                .unwrap_or_default();
+        }
         let mut fail = |message: String, fix: String| {
             self.problems.push(Violation { line, ..invalid(message, fix) });
             Pattern::default()

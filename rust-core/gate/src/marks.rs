@@ -4,13 +4,15 @@ use std::sync::PoisonError;
 
 use invaract_checks::datasets::Declared;
 use invaract_checks::history::WriteHistory;
-use invaract_checks::rules::forbid_sensitive_flow;
+use invaract_checks::roles;
+use invaract_checks::rules::{expression, forbid_sensitive_flow};
 use invaract_model::catalogs::Onset;
 use invaract_model::ir::{ColumnId, Dataset};
 use invaract_model::location::{Location, PathName, TableDefaults};
 use invaract_model::types::NameCase;
+use invaract_model::violation_type::ViolationType;
 
-use super::{Decision, Gate};
+use super::{ContractResult, Decision, Gate};
 
 impl Decision<'_> {
     /// Makes this the verdict on a stream that is already running, of which only the tags can have changed.
@@ -18,22 +20,35 @@ impl Decision<'_> {
         let flow = forbid_sensitive_flow::RULE.rule_type.violation.name;
         for part in &mut self.parts {
             let result = &mut part.result;
-            result.findings.violations.retain(|it| it.kind.name() == flow);
+            result.findings.violations.retain(|it| {
+                it.kind.name() == flow || it.kind == ViolationType::RoleConsistencyViolation
+            });
             (result.notes, result.warnings, result.row_checks) = Default::default();
         }
-        let fails = self.parts.iter().any(|part| !part.result.findings.violations.is_empty());
-        (self.refuses, self.only_for_replay) = (self.refuses && fails, !fails);
+        self.only_for_replay = self.parts.iter().all(|it| it.result.findings.violations.is_empty());
+        self.refuses &= self.parts.iter().any(ContractResult::refuses);
     }
 }
 
 impl Gate {
-    /// Whether some field has a tag, and some rule forbids the flow of one.
+    /// Whether some field has a tag, and some rule forbids the flow of one, or if anything else has to
+    /// know where values come from.
     pub fn follows_tags(&self) -> bool {
         let set = &self.contract_set;
         let in_folder = || set.shared_tags().is_some_and(|it| !it.allowances().is_empty());
-        let own = self.only_contract().into_iter();
+        let own = || self.only_contract().into_iter();
         set.has_tags()
-            && (own.flat_map(forbid_sensitive_flow::allowed_by).next().is_some() || in_folder())
+            && (own().flat_map(forbid_sensitive_flow::allowed_by).next().is_some() || in_folder())
+            || own().flat_map(|it| &it.rules).any(expression::reads_lineage)
+            || set.folder.as_ref().is_some_and(|it| it.reads_lineage)
+            || self.follows_controls()
+    }
+
+    pub(crate) fn follows_controls(&self) -> bool {
+        let in_folder = self.contract_set.folder.as_ref().is_some_and(|it| it.has_controls);
+        self.settings.role_consistency
+            && (in_folder
+                || self.only_contract().is_some_and(|it| roles::controls(it).next().is_some()))
     }
 
     /// Whether files may hold a tagged value. A table that is declared by its name may have files.

@@ -11,10 +11,11 @@ use invaract_model::violation::Violation;
 use serde::{Deserialize, Serialize};
 use serde_json::Map;
 
-use super::{Config, File, LoadError, recorded_settings};
+use super::{Config, File, LoadError};
 use crate::publishing::{Delivery, ReportTarget};
 use crate::run_log::{self, JobFacts, Replay, RunLog};
-use crate::settings::{Settings, notify};
+use crate::settings::notify;
+use crate::settings::pinned::Resolved;
 
 /// Why the job was refused, whether the core or the shim found it.
 #[derive(Debug, Deserialize)]
@@ -41,9 +42,9 @@ struct LeftReport {
 }
 
 impl RefusedStart {
-    /// It needs only the file of sinks, and does without them if that is bad.
+    /// It needs only the pinned file and that of sinks, and does without them if they are bad.
     pub fn of(config: &Config<'_>, cause: Cause, job: JobFacts) -> Result<Self, LoadError> {
-        let (mut settings, _) = Settings::read(config.engine, config.settings);
+        let (mut settings, _) = Resolved::of(config)?.read(config.engine);
         settings.working_directory = location::redact(config.working_directory);
         let sinks = match settings.notify_config.as_ref().map(|it| (it, config.files.get(it))) {
             Some((file, None)) => return Err(LoadError::NeedsFiles(vec![file.clone()])),
@@ -71,6 +72,7 @@ impl RefusedStart {
                 waived: Vec::new(),
                 unchecked: Vec::new(),
                 notices: Vec::new(),
+                policy_notices: Vec::new(),
                 data_quality: Vec::new(),
                 coverage: Vec::new(),
                 location: None,
@@ -89,8 +91,11 @@ impl RefusedStart {
         run_log.has_ended = true;
         let event = run_log.add_check(check, &Map::new());
         let report = settings.report.as_ref().and_then(|folder| {
-            let json = serde_json::to_string(&run_log.report(recorded_settings(&settings).ok()?));
-            Some(LeftReport { target: ReportTarget::in_folder(folder), json: json.ok()? })
+            let json = serde_json::to_string(&run_log.report(&settings).ok()?);
+            Some(LeftReport {
+                target: ReportTarget::in_folder(folder, run_log.job()),
+                json: json.ok()?,
+            })
         });
         Ok(Self { delivery: Delivery::to(&sinks), event, report })
     }

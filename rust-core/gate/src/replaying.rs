@@ -3,7 +3,7 @@
 use std::sync::PoisonError;
 
 use invaract_model::ir::Plan;
-use invaract_model::report::{CheckStatus, Report, Verification, Waived};
+use invaract_model::report::{CheckStatus, PolicyNotice, Report, Verification, Waived};
 use invaract_model::violation::Violation;
 
 use super::{Config, Decision, Gate, Histories, LoadError, Statement};
@@ -18,11 +18,16 @@ pub struct Rerun<'a> {
     pub waived: Vec<Waived>,
     /// What only its rows could show, each in words.
     pub row_checks: Vec<String>,
+    /// False if its violations are all under `enforcement: warn`.
+    pub is_stopped: bool,
+    pub policy_notices: Vec<PolicyNotice>,
 }
 
 impl Rerun<'_> {
     fn add(&mut self, decision: &Decision<'_>) {
+        self.is_stopped |= decision.refuses;
         for part in &decision.parts {
+            self.policy_notices.extend(part.policy_notices.iter().cloned());
             let found = part.result.findings.violations.iter().cloned();
             let file = part.governing.contract().map_or("", |it| &it.file);
             self.violations.extend(found.map(|violation| (file.to_owned(), violation)));
@@ -33,7 +38,7 @@ impl Rerun<'_> {
 }
 
 impl Gate {
-    /// Opens the gate that a job with these recorded settings would have. Only the files, and the
+    /// Opens the gate that a job with these recorded settings would have. Only the files, the services, and the
     /// `server` if it has one, come from the settings in `setup`.
     pub fn reopen(recorded: &Settings, config: &Config<'_>) -> Result<Self, LoadError> {
         let (given, problems) = Settings::read(config.engine, config.settings);
@@ -42,17 +47,23 @@ impl Gate {
             server: given.server.or_else(|| recorded.server.clone()),
             waivers: given.waivers,
             location_map: given.location_map,
+            org_policy_overlays: given.org_policy_overlays,
+            registry_url: given.registry_url,
+            registry_token_env: given.registry_token_env,
+            location_url: given.location_url,
+            location_token_env: given.location_token_env,
             mode: Mode::Enforce,
             dry_run: false,
             ..recorded.clone()
         };
-        Self::with_settings(settings, problems, config)
+        Self::with_settings(settings, problems, config, Default::default())
     }
 
     /// Goes through a job's checks in their order, and remembers them as the live gate did. A job
     /// that ran under a folder may have writes that no contract here ever governed: those are left out.
     pub fn replay<'a>(&self, report: &'a Report, now_ms: u64) -> Result<Vec<Rerun<'a>>, String> {
         self.forget();
+        self.work_as(&report.job);
         let mut reruns = Vec::new();
         for (position, recorded) in report.contract_verification.iter().enumerate() {
             let Replay { ended, earlier, ticket, plan, actions, case, catalogs, .. } =
@@ -64,6 +75,8 @@ impl Gate {
                 violations: Vec::new(),
                 waived: Vec::new(),
                 row_checks: Vec::new(),
+                is_stopped: false,
+                policy_notices: Vec::new(),
             };
             ended.iter().for_each(|ending| self.end(ending));
             for action in earlier.chunks(1) {

@@ -66,7 +66,7 @@ impl ViolationType {
     /// A refusal lists the lowest first: what decides the rest, then inputs, then outputs and rules.
     pub fn rank(&self) -> u8 {
         match self {
-            Self::InvalidContract | Self::OutputLocationMismatch => 0,
+            Self::InvalidContract | Self::OrgPolicyViolation | Self::OutputLocationMismatch => 0,
             _ if self.is_drift_of_input() => 1,
             Self::MissingInput
             | Self::UndeclaredInput
@@ -182,6 +182,15 @@ violation_types! {
     RuntimeDataQualityViolation "RUNTIME_DATA_QUALITY_VIOLATION"
         "A row breaks a constraint or is null where the contract forbids it. The message names the column and the constraint, and shows no value."
         "Find those rows and correct them at their source. If they are fine, change the contract.";
+    ExpressionViolation "RULE_EXPRESSION_VIOLATION"
+        "A rule of the type `expression` is false for the write, or it cannot be evaluated. The violation's `rule` is that rule's `id`."
+        "Follow the rule's own message. If the expression reads a fact that is not known for this write, test for that with `has()`.";
+    RoleConsistencyViolation "ROLE_CONSISTENCY_VIOLATION"
+        "With `roleConsistency`, a value of an input of the type `CONTROL` reaches a column of an output, or the plan cannot rule that out."
+        "Use the input only to filter or to join. If its values belong in the output, give it another `type`.";
+    OrgPolicyViolation "ORG_POLICY_VIOLATION"
+        "The contract breaches a policy of the organisation, so its writes are stopped. The message cites the policy's file and line."
+        "Correct the contract, or ask the policy's owner for an exemption. A waiver cannot lift it. `invaract lint --policy` finds it without a cluster.";
     UnverifiableWrite "UNVERIFIABLE_WRITE"
         "The statement may change data and Invaract cannot tell how: it is an unknown or refused command, it removes data that no contract covers, or its plan or Invaract's own library could not be read. On Beam: a step ends the pipeline without being a known write, an IO is unknown, a destination is chosen while the job runs, or the columns of a write are not stated."
         "Use an ordinary write. The platform can list temporary locations in `scratch`, a trusted command or IO in `allowCommands`, and a Beam step that only reports in `trustedSteps`.";

@@ -20,7 +20,9 @@ use invaract_gate::publishing::{
     Attempt, Delivery, Filter, NextStep, Publishing, Routing, SinkFailure,
 };
 use invaract_gate::redaction::{Document, FreeText, Replacements};
+use invaract_gate::remote::{self, Fetch};
 use invaract_gate::run_log::JobFacts;
+use invaract_gate::settings::pinned::Resolved;
 use invaract_gate::settings::{Deadline, notify};
 use invaract_gate::{Cause, Gate, Problem, Reading, RefusedStart, page};
 use invaract_model::ending::Ending;
@@ -31,7 +33,7 @@ use serde::{Deserialize, Serialize};
 use self::setup::Setup;
 
 /// Changes whenever a shim built for an earlier value could misread an answer.
-const PROTOCOL: u32 = 3;
+const PROTOCOL: u32 = 4;
 
 const POISONED: &str = "an earlier panic left its record of this application half written, so it can verify nothing until the application restarts";
 
@@ -41,6 +43,8 @@ enum Request {
     Hello {},
     /// Comes first, as it has to hold for the files that the next asks for.
     Deadline(Setup),
+    /// For what a shim reads of the settings itself, if the job has a pinned file.
+    Pin(Setup),
     Open(Setup),
     RefusedStart {
         #[serde(flatten)]
@@ -129,12 +133,15 @@ enum Answer {
     /// Open again with up to `limit` bytes of each of these files.
     Read {
         locations: Vec<String>,
+        fetches: Vec<Fetch>,
         limit: usize,
     },
     Opened {
         gate: u64,
         guide: Guide,
         warnings: Vec<String>,
+        /// For the shim to write.
+        copies: Vec<remote::Copy>,
         /// Absent if nothing is published of the job.
         #[serde(skip_serializing_if = "Option::is_none")]
         publish: Option<Publishing>,
@@ -149,7 +156,14 @@ enum Answer {
         warnings: Vec<String>,
         source_changes: u64,
     },
-    Described {},
+    Described {
+        /// As in `opened`, now with the job's own paths.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        publish: Option<Publishing>,
+    },
+    Pin {
+        settings: BTreeMap<String, String>,
+    },
     Noted {},
     GuardFailed {
         events: Vec<String>,
@@ -214,6 +228,9 @@ impl Service {
                 Answer::Hello { version: env!("CARGO_PKG_VERSION"), protocol: PROTOCOL }
             }
             Ok(Request::Deadline(setup)) => Answer::Deadline(setup.deadline()),
+            Ok(Request::Pin(setup)) => setup.load((host, None), |config| {
+                Ok(Answer::Pin { settings: Resolved::of(config)?.values })
+            }),
             Ok(Request::Open(setup)) => {
                 setup.load((host, None), |config| Ok(self.add(Gate::open(config)?)))
             }
@@ -245,8 +262,8 @@ impl Service {
                 Answer::Noted {}
             }),
             Ok(Request::DescribeJob { gate, job }) => self.with_gate(gate, |gate| {
-                gate.run_log().describe_job(job);
-                Answer::Described {}
+                gate.describe_job(job);
+                Answer::Described { publish: Publishing::of(gate) }
             }),
             Ok(Request::Ended { gate, ending }) => self.with_gate(gate, |gate| {
                 gate.end(&ending);
@@ -272,7 +289,7 @@ impl Service {
                 document.redact(attached, &replacements).map_or_else(malformed, Answer::Bare)
             }
             Ok(Request::Page {}) => {
-                Answer::Bare(page::of_reports(&[&String::from_utf8_lossy(attached)]))
+                Answer::Bare(page::of_reports(&[&String::from_utf8_lossy(attached)], None))
             }
             Ok(Request::DraftText {}) => serde_json::from_slice(attached)
                 .map_or_else(malformed, |draft: Draft| Answer::Bare(draft.render(None))),
@@ -310,9 +327,9 @@ impl Service {
             Engine::Spark => Guide::Spark(spark::serialization_spec(&gate).into()),
             Engine::BeamJava | Engine::BeamPython => Guide::Beam(invaract_beam::Guide::of(engine)),
         };
-        let reread_ms = gate.settings.reload_ms();
+        let (reread_ms, copies) = (gate.settings.reload_ms(), gate.take_copies());
         self.gates().insert(id, Arc::new(gate.into()));
-        Answer::Opened { gate: id, guide, warnings, publish, reread_ms }
+        Answer::Opened { gate: id, guide, warnings, copies, publish, reread_ms }
     }
 
     fn with_gate(&self, id: u64, serve: impl FnOnce(&Gate) -> Answer) -> Answer {

@@ -28,6 +28,8 @@ enum SentFile {
     /// The names in it. That of a folder ends in a slash.
     Folder(Vec<String>),
     Error(String),
+    /// That of an HTTP answer which is no success.
+    Status(u16),
     /// It has not changed since the last reading.
     Same {},
 }
@@ -50,6 +52,7 @@ impl Setup {
                 .map_or_else(|error| File::Unreadable(error.to_string()), File::Bytes),
             SentFile::Folder(names) => File::Folder(names),
             SentFile::Error(cause) => File::Unreadable(cause),
+            SentFile::Status(status) => File::Status(status),
             SentFile::Same {} => running
                 .and_then(|gate| gate.last_seen(location))
                 .unwrap_or_else(|| File::Unreadable("it was not sent".to_owned())),
@@ -73,7 +76,10 @@ impl Setup {
         make(&config).unwrap_or_else(|error| match error {
             // One byte more than the limit, so that a file that is too large shows as such.
             LoadError::NeedsFiles(locations) => {
-                Answer::Read { locations, limit: MAX_FILE_BYTES + 1 }
+                Answer::Read { locations, fetches: Vec::new(), limit: MAX_FILE_BYTES + 1 }
+            }
+            LoadError::NeedsFetches(fetches) => {
+                Answer::Read { locations: Vec::new(), fetches, limit: MAX_FILE_BYTES + 1 }
             }
             LoadError::Refused(refusal) => Answer::Refuse(*refusal),
         })

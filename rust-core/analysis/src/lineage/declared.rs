@@ -22,13 +22,22 @@ pub struct Tags {
 impl Tags {
     /// `title` is how messages name `dataset`.
     pub fn of(dataset: &Dataset, title: &str, case: NameCase) -> Self {
+        Self::on(declared(&dataset.fields, title, "", Flow::default(), case), dataset, case)
+    }
+
+    /// Marks every column of a `CONTROL` input, declared or not.
+    pub fn of_control(dataset: &Dataset, title: &str, case: NameCase) -> Self {
+        Self::on(Value::of_struct(Flow::of_control(&dataset.name, title), []), dataset, case)
+    }
+
+    fn on(row: Value, dataset: &Dataset, case: NameCase) -> Self {
         let keys = |keep: fn(Option<bool>) -> bool| -> Arc<[String]> {
             let kept = dataset.fields.iter().filter(|field| keep(field.partitioned));
             kept.map(|field| case.key(&field.name)).collect()
         };
         let partitions = keys(|it| it == Some(true));
         Self {
-            row: declared(&dataset.fields, title, "", Flow::default(), case),
+            row,
             order: keys(|it| it != Some(true)),
             possible_partitions: match partitions.is_empty() {
                 true => keys(|it| it.is_none()),

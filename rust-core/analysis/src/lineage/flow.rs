@@ -24,6 +24,8 @@ enum DerivationRank {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Label {
     Tag(Arc<str>),
+    /// A value of the `CONTROL` input of this name.
+    Control(Arc<str>),
     UnknownOrigin,
 }
 
@@ -58,6 +60,10 @@ impl Flow {
 
     pub(super) fn tagged(tag: &str, origin: &str) -> Self {
         Self::marked(Label::Tag(tag.into()), origin)
+    }
+
+    pub(super) fn of_control(input: &str, origin: &str) -> Self {
+        Self::marked(Label::Control(input.into()), origin)
     }
 
     pub(super) fn opaque(origin: &str) -> Self {
@@ -205,11 +211,15 @@ impl Flow {
     pub fn tags(&self) -> Vec<String> {
         let tag = |(label, _): (&Label, _)| match label {
             Label::Tag(tag) => Some(tag.to_string()),
-            Label::UnknownOrigin => None,
+            Label::Control(_) | Label::UnknownOrigin => None,
         };
         let mut tags: Vec<String> = self.arrivals(&[]).filter_map(tag).collect();
         tags.dedup();
         tags
+    }
+
+    pub fn has_unknown_origin(&self) -> bool {
+        self.arrivals(&[]).any(|(label, _)| *label == Label::UnknownOrigin)
     }
 
     /// What arrives by a way that has none of the `allowed` functions on it, with the steps of that way.

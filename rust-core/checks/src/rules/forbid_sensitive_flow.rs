@@ -154,6 +154,7 @@ fn violation(subject: &Subject<'_>, value: &Value, column: &str) -> Option<Viola
     let (tags, allowed) = (rule.names(&TAGS), rule.names(&ALLOW_THROUGH));
     let (label, trail) = value.whole.arrivals(allowed).find(|(label, _)| match label {
         Label::Tag(tag) => tags.iter().any(|it| it.to_lowercase() == tag.to_lowercase()),
+        Label::Control(_) => false,
         Label::UnknownOrigin => true,
     })?;
     let end = format!("`{column}`");
@@ -175,7 +176,7 @@ fn violation(subject: &Subject<'_>, value: &Value, column: &str) -> Option<Viola
             format!("a value tagged `{tag}`"),
             format!("Leave the value out, or pass it through {allowed}."),
         ),
-        Label::UnknownOrigin => (
+        Label::Control(_) | Label::UnknownOrigin => (
             "a value of unknown origin".to_owned(),
             format!(
                 "Compute the column from a declared input with DataFrame functions or UDFs, which the gate can follow. {LIMIT_THE_RULE}"

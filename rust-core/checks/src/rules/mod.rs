@@ -2,6 +2,7 @@
 //! written, compared, checked and explained. Its cases are in the `service` crate, under tests/verdicts.
 
 pub(crate) mod allowed_update_columns;
+pub mod expression;
 pub(crate) mod forbid_cross_join;
 pub mod forbid_sensitive_flow;
 pub(crate) mod forbid_unconditional_delete;
@@ -100,11 +101,21 @@ pub(crate) fn check(
             Some((of_rule, Check::RequiredStep(step))) => {
                 required_step::check(&subject, of_rule, step, findings)
             }
+            None if rule.expression().is_some() => {}
             None => {
                 findings.unchecked.push(format!("the rule `{}` is not enforced", rule.keyword()))
             }
         }
     }
+    expression::check(cx, facts, output, findings);
+}
+
+/// A violation's own line is one of the contract, so the message cites a rule that a policy has added.
+pub(crate) fn citing(rule: &Rule, violation: Violation) -> Violation {
+    let cited = violation.rule(rule.name(), rule.line);
+    let Some(file) = &rule.policy_file else { return cited };
+    let message = format!("{} (a rule of the policy at {file}:{})", cited.message, rule.line);
+    Violation { message, line: None, ..cited }
 }
 
 /// Whether the job's engine cannot check `rule`.
@@ -112,13 +123,13 @@ pub(crate) fn is_unsupported(cx: &Context<'_>, rule: &Rule) -> bool {
     definition(rule).is_some_and(|it| cx.refuses(it.needs))
 }
 
-/// `None` for a rule that is only kept as a note.
+/// `None` for an expression, and for a rule that is only kept as a note.
 fn definition(rule: &Rule) -> Option<&'static RuleDefinition> {
     match rule.kind {
         RuleKind::Enforced { rule_type, .. } => {
             ALL.iter().copied().find(|it| it.rule_type == *rule_type)
         }
-        RuleKind::Unenforced { .. } => None,
+        RuleKind::Expression(_) | RuleKind::Unenforced { .. } => None,
     }
 }
 
@@ -139,9 +150,8 @@ impl RuleDefinition {
         message: String,
         fix: impl Into<String>,
     ) -> Violation {
-        Violation::new(ViolationType::Rule(self.rule_type.violation.name.into()), message, fix)
-            .location(target)
-            .rule(rule.keyword(), rule.line)
+        let kind = ViolationType::Rule(self.rule_type.violation.name.into());
+        citing(rule, Violation::new(kind, message, fix).location(target))
     }
 }
 
@@ -151,8 +161,7 @@ impl Subject<'_> {
         let keyword = self.rule.keyword();
         let message = format!("the rule `{keyword}` needs to know {fact}, and {reason}");
         let fix = "Write the statement in a plainer form, and run it without any session extension that rewrites it.";
-        Violation::new(ViolationType::RuleUnverifiableDml, message, fix)
-            .location(&self.facts.write.target)
-            .rule(keyword, self.rule.line)
+        let violation = Violation::new(ViolationType::RuleUnverifiableDml, message, fix);
+        citing(self.rule, violation.location(&self.facts.write.target))
     }
 }

@@ -2,7 +2,7 @@
 
 use invaract_contract::PartitionOverwriteMode;
 use invaract_model::ir::{Destination, IoStep, Operation, OverwriteScope, Write, stable_name};
-use invaract_model::location::{Containment, Location};
+use invaract_model::location::{Containment, Location, Pattern};
 use invaract_model::report::CheckedAt;
 use invaract_model::violation::{Findings, Violation};
 use invaract_model::violation_type::ViolationType;
@@ -115,7 +115,7 @@ fn checks(
     let mut all =
         vec![check(regex, mismatch(output, message, fix).compare(&output.pattern, shown))];
     let is_closer = |other: &&Declared| other.pattern.precision() > output.pattern.precision();
-    for other in cx.resolver.datasets.declared.iter().filter(is_closer) {
+    for other in neighbours(cx, output).into_iter().filter(is_closer) {
         let Some(regex) = other.pattern.regex(among, cx.resolver.defaults()) else { continue };
         let message = format!("a row for {own} is sent to {}", title(other));
         let failure = mismatch(output, message, "Correct the function that picks the destination.");
@@ -141,6 +141,22 @@ fn checks(
         all.push(check(regex.to_owned(), failure.location(&output.pattern).line(mode.line)));
     }
     all
+}
+
+/// The contract's other datasets, and those of a folder's other contracts that lie in or beside `output`.
+pub(super) fn neighbours<'a>(cx: &Context<'a>, output: &Declared) -> Vec<&'a Declared> {
+    let (own, defaults) = (&cx.resolver.datasets.declared, cx.resolver.defaults());
+    let is_near = |pattern: &Pattern| {
+        let is_related = |place: &Location| output.pattern.containment(place, defaults).is_some();
+        let is_beside = |place: &Location| {
+            let above = place.as_path().map(|it| it.cut_to(it.segments().len() - 1));
+            above.is_some_and(|it| output.pattern.folders().any(|own| own == it))
+        };
+        own.iter().all(|it| it.pattern.to_string() != pattern.to_string())
+            && pattern.samples(defaults).iter().any(|it| is_related(it) || is_beside(it))
+    };
+    let others = cx.folder.into_iter().flat_map(|it| it.datasets_at(&is_near));
+    own.iter().filter(|it| !std::ptr::eq(*it, output)).chain(others).collect()
 }
 
 fn mismatch(output: &Declared, message: String, fix: &str) -> Violation {

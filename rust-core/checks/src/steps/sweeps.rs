@@ -53,7 +53,7 @@ pub(super) fn harmful_names(
     // A watcher is shown a name in which each number is zero.
     let first_file = format!("{}{}", own.shard.replace('*', "0*"), own.suffix);
     let mut found = Vec::new();
-    for other in cx.resolver.datasets.declared.iter().filter(|it| !std::ptr::eq(*it, output)) {
+    for other in super::destination::neighbours(cx, output) {
         let samples = other.pattern.samples(cx.resolver.defaults());
         let Some(path) = samples.iter().find_map(Location::as_path) else { continue };
         let Some((name, folder)) = path.segments().split_last() else { continue };

@@ -15,7 +15,7 @@ use invaract_model::violation_type::ViolationType;
 use self::result::Run;
 use crate::output::{self, FindingsFormat, counted};
 use crate::reports::{self, ReportFile};
-use crate::{Response, ci, files};
+use crate::{Response, ci, files, http};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,6 +34,26 @@ pub struct Args {
     /// The properties file that gives the place of each ref://id
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     location_map: Option<String>,
+
+    /// A policy file that the jobs would run under. Can be repeated
+    #[arg(long = "policy", value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    policies: Vec<String>,
+
+    /// The folder or the HTTP(S) URL of the registry, for --contract registry://id@version
+    #[arg(long, value_name = "DIR|URL", visible_alias = "registry-url")]
+    registry: Option<String>,
+
+    /// The variable that holds the registry's bearer token
+    #[arg(long, value_name = "NAME")]
+    registry_token_env: Option<String>,
+
+    /// The service that gives the place of each ref://id
+    #[arg(long, value_name = "URL")]
+    location_url: Option<String>,
+
+    /// The variable that holds that service's bearer token
+    #[arg(long, value_name = "NAME")]
+    location_token_env: Option<String>,
 
     /// The server of an ODCS file, instead of the one that each job chose
     #[arg(long, value_name = "NAME")]
@@ -75,7 +95,7 @@ pub fn run(args: &Args) -> io::Result<Response> {
         FindingsFormat::Junit => ci::junit("invaract check", &result::cases(&runs))?,
         FindingsFormat::Github => ci::github(&result::cases(&runs)),
     })?;
-    Ok(if runs.iter().any(Run::is_stopped) { Response::Findings } else { Response::Fine })
+    Ok(if runs.iter().any(Run::fails) { Response::Findings } else { Response::Fine })
 }
 
 fn warn_of_gaps(runs: &[Run], contract: &str) {
@@ -123,6 +143,11 @@ impl<'a> Replayer<'a> {
         if found.any(|violation| violation.kind == ViolationType::RuntimeDataQualityViolation) {
             output::warn(&format_args!("{name} was stopped by a row, and rows are not replayed"));
         }
+        if let Some(policy) = report.policies.first().filter(|_| self.args.policies.is_empty()) {
+            output::warn(&format_args!(
+                "{name} ran under the policy {policy}: give it with --policy"
+            ));
+        }
         let is_first = self.last.is_none();
         let gate = match self.last.take() {
             Some((known, gate)) if known == settings => gate,
@@ -145,7 +170,13 @@ impl<'a> Replayer<'a> {
 
     fn open(&mut self, recorded: &Settings) -> Result<Gate, Failure> {
         let (args, engine) = (self.args, recorded.engine);
+        let policies = args.policies.join(",");
         let given = [
+            ("orgPolicyOverlays", Some(&policies)),
+            ("registryUrl", args.registry.as_ref()),
+            ("registryTokenEnv", args.registry_token_env.as_ref()),
+            ("locationUrl", args.location_url.as_ref()),
+            ("locationTokenEnv", args.location_token_env.as_ref()),
             ("contract", Some(&args.contract)),
             ("waivers", args.waivers.as_ref()),
             ("locationMap", args.location_map.as_ref()),
@@ -167,6 +198,9 @@ impl<'a> Replayer<'a> {
             match Gate::reopen(recorded, &config) {
                 Ok(gate) => return Ok(gate),
                 Err(LoadError::Refused(refusal)) => return Err(Failure::Start(refusal)),
+                Err(LoadError::NeedsFetches(fetches)) => self
+                    .files
+                    .extend(fetches.iter().map(|it| (it.location.clone(), http::fetch(it)))),
                 Err(LoadError::NeedsFiles(names)) => {
                     for name in names {
                         let file = files::serve(Path::new(&name));

@@ -2,7 +2,7 @@
 
 use invaract_gate::Rerun;
 use invaract_gate::render::describe;
-use invaract_model::report::{CheckStatus, Job, JobStatus, Report, Waived};
+use invaract_model::report::{CheckStatus, Job, JobStatus, PolicyNotice, Report, Waived};
 use invaract_model::text::one_line;
 use invaract_model::violation::Violation;
 use serde::Serialize;
@@ -31,6 +31,11 @@ pub struct Check {
     recorded_status: CheckStatus,
     violations: Vec<Breach>,
     waived: Vec<Waived>,
+    /// False if its contract has `enforcement: warn`.
+    #[serde(skip_serializing_if = "Clone::clone")]
+    enforced: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    policy_notices: Vec<PolicyNotice>,
 }
 
 #[derive(Serialize)]
@@ -49,8 +54,12 @@ impl Run {
         Self { report: name, job, status, ended: report.ended, checks, omitted_checks }
     }
 
-    pub fn is_stopped(&self) -> bool {
+    pub fn fails(&self) -> bool {
         self.status == JobStatus::Fail
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.checks.iter().any(|it| it.fails() && it.enforced)
     }
 
     /// Why its checks may not be all that the job makes.
@@ -77,6 +86,8 @@ impl Check {
                 false => CheckStatus::Failed,
             },
             recorded_status: then.status,
+            enforced: rerun.is_stopped || rerun.violations.is_empty(),
+            policy_notices: rerun.policy_notices,
             violations: rerun.violations.into_iter().map(breach).collect(),
             waived: rerun.waived,
         }
@@ -93,6 +104,7 @@ impl Check {
     /// Nothing, if it passed then and passes now.
     fn lines(&self) -> Vec<String> {
         let change = match (self.fails(), self.recorded_status) {
+            (true, _) if !self.enforced => "would fail, and go ahead under `enforcement: warn`",
             (true, CheckStatus::Passed) => "passed then, and would be refused",
             (true, CheckStatus::Failed) => "failed then, and would be refused",
             (false, CheckStatus::Failed) => "failed then, and would pass",
@@ -130,8 +142,12 @@ pub fn text(runs: &[Run]) -> String {
         0 => String::new(),
         count => format!("; {} had nothing to replay", counted(count, "report")),
     };
+    let warned = match runs.iter().filter(|run| run.fails() && !run.is_stopped()).count() {
+        0 => String::new(),
+        count => format!(", and {count} only once enforced"),
+    };
     format!(
-        "{text}{} of {} replayed: {} would be stopped{unconcerned}\n",
+        "{text}{} of {} replayed: {} would be stopped{warned}{unconcerned}\n",
         counted(runs.iter().map(|run| run.checks.len()).sum(), "check"),
         counted(affected().count(), "run"),
         counted(runs.iter().filter(|run| run.is_stopped()).count(), "run"),

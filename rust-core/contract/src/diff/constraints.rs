@@ -35,6 +35,13 @@ impl Comparison<'_> {
     }
 }
 
+/// What the constraints of `asking` demand, and those of `promising` do not imply.
+pub(crate) fn unpromised(asking: &Field, promising: &Field) -> Option<String> {
+    let (promises, family) = (demands(promising), asking.type_spec.family());
+    let is_open = |demand: &&Demand<'_>| !promises.iter().any(|it| it.implies(demand, family));
+    listed(demands(asking).iter().filter(is_open).map(Demand::shown))
+}
+
 fn demands(field: &Field) -> Vec<Demand<'_>> {
     let mut all = Vec::new();
     for constraint in &field.constraints {

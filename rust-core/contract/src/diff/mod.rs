@@ -18,6 +18,7 @@ use serde::Serialize;
 
 pub use self::change::{Change, Party};
 use self::change::{Effect, Place};
+pub(crate) use self::constraints::unpromised;
 pub use self::version::{Bump, Step};
 use super::Contract;
 use crate::Side;
@@ -66,7 +67,11 @@ struct Comparison<'a> {
 fn changes(old: &Contract, new: &Contract) -> Vec<Change> {
     let Contract {
         file: _,
+        line: _,
+        // They may hold secrets, and bear on no check of the contract's own.
+        custom_properties: _,
         version: _,
+        only_warns,
         id,
         status,
         is_odcs,
@@ -87,6 +92,13 @@ fn changes(old: &Contract, new: &Contract) -> Vec<Change> {
     let renamed = Effect::BOTH.noting("waivers and events name a contract by its id");
     it.value(&top.key("id"), Some(&old.id), Some(id), renamed);
     it.value(&top.key("status"), old.status.as_ref(), status.as_ref(), Effect::DESCRIPTIVE);
+    let effect = match only_warns {
+        true => {
+            Effect { is_looser: true, ..Effect::HARMLESS }.noting("nothing then keeps its promises")
+        }
+        false => Effect::HARMLESS.noting("what was only logged now stops the job"),
+    };
+    it.value(&top.key("enforcement"), Some(old.enforcement()), Some(new.enforcement()), effect);
     let standard = |is_odcs: bool| Some(if is_odcs { "ODCS" } else { "Invaract" });
     it.value(&top.key("standard"), standard(old.is_odcs), standard(*is_odcs), Effect::HARMLESS);
     let choice =

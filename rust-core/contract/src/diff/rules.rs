@@ -9,24 +9,28 @@ impl Comparison<'_> {
     pub(super) fn rules(&mut self, place: &Place, old: &Dataset, new: &Dataset) {
         let (before, after) = (self.old, self.new);
         let all = before.rules.iter().chain(&after.rules);
-        for keyword in all.map(|rule| rule.keyword()).collect::<BTreeSet<_>>() {
-            let (was, is) = (binding(before, old, keyword), binding(after, new, keyword));
+        for name in all.map(Rule::name).collect::<BTreeSet<_>>() {
+            let (was, is) = (binding(before, old, name), binding(after, new, name));
             let effect = Effect::of(&was, &is, |wide, narrow| {
-                wide.iter().all(|rule| match rule.kind {
-                    RuleKind::Enforced { rule_type, .. } => {
-                        narrow.iter().any(|it| (rule_type.implies)(it, rule))
+                wide.iter().all(|rule| match &rule.kind {
+                    RuleKind::Enforced { rule_type, .. } => narrow
+                        .iter()
+                        .any(|it| it.keyword() == rule.keyword() && (rule_type.implies)(it, rule)),
+                    RuleKind::Expression(own) => {
+                        let mut others = narrow.iter().filter_map(|it| it.expression());
+                        others.any(|it| it.text == own.text)
                     }
                     RuleKind::Unenforced { .. } => true,
                 })
             });
-            let place = place.item("rules", keyword).on(is.first().map(|rule| rule.line));
+            let place = place.item("rules", name).on(is.first().map(|rule| rule.line));
             self.value(&place, shown(&was), shown(&is), effect);
         }
     }
 }
 
-fn binding<'a>(contract: &'a Contract, output: &Dataset, keyword: &str) -> Vec<&'a Rule> {
-    contract.rules.iter().filter(|it| it.keyword() == keyword && it.binds(output)).collect()
+fn binding<'a>(contract: &'a Contract, output: &Dataset, name: &str) -> Vec<&'a Rule> {
+    contract.rules.iter().filter(|it| it.name() == name && it.binds(output)).collect()
 }
 
 fn shown(rules: &[&Rule]) -> Option<String> {
@@ -37,6 +41,7 @@ fn shown(rules: &[&Rule]) -> Option<String> {
     let one = |rule: &Rule| match &rule.kind {
         RuleKind::Enforced { lists, .. } if lists.is_empty() => "on".to_owned(),
         RuleKind::Enforced { .. } => rule.lists().map(list).collect::<Vec<_>>().join(" "),
+        RuleKind::Expression(it) => format!("`{}` ({})", it.text, it.message),
         RuleKind::Unenforced { settings, .. } => {
             serde_json::Value::from(settings.clone()).to_string()
         }

@@ -25,7 +25,7 @@ pub struct Step {
 }
 
 impl Step {
-    pub(super) fn new(old: &str, new: &str, needed: Bump) -> Self {
+    pub fn new(old: &str, new: &str, needed: Bump) -> Self {
         let (from, to) = (numbers(old), numbers(new));
         // As in semantic versioning, anything may change before 1.0.
         let needed = match from {

@@ -44,8 +44,24 @@ impl Odcs<'_> {
             extensions.extend(text.map(|text| (key.to_owned(), conceal(&text).into())));
         }
         extensions.extend(owner(keys).map(|name| ("owner".to_owned(), conceal(name).into())));
+        let custom_properties =
+            custom(keys).map(|(name, it)| (name.to_owned(), conceal(it).into())).collect();
         let status = self.value(keys, "status", Reader::lower_name);
-        Some(Contract { id: id?, version: version?, status, extensions, ..Contract::default() })
+        let line = self.reader.line(keys.entry("id")?.key_span);
+        let only_warns = custom(keys).any(|(name, value)| {
+            name.eq_ignore_ascii_case("enforcement") && value.eq_ignore_ascii_case("warn")
+        });
+        let (id, version) = (id?, version?);
+        Some(Contract {
+            id,
+            line,
+            version,
+            status,
+            only_warns,
+            extensions,
+            custom_properties,
+            ..Contract::default()
+        })
     }
 }
 
@@ -61,9 +77,19 @@ fn owner<'n>(keys: &Keys<'n>) -> Option<&'n str> {
     // Before v3.1 the team is the list of its members.
     let mut members = items(team.map(|team| team.get("members").unwrap_or(team)));
     let member = members.find(|it| is_owner(it, "role") && text(it, "dateOut").is_none());
-    let custom = || items(keys.get("customProperties")).find(|it| is_owner(it, "property"));
     member
         .and_then(|it| text(it, "username"))
         .or_else(|| text(team?, "name"))
-        .or_else(|| text(custom()?, "value"))
+        .or_else(|| Some(custom(keys).find(|it| it.0.eq_ignore_ascii_case("owner"))?.1))
+}
+
+/// The custom properties whose values are scalars.
+fn custom<'n>(keys: &Keys<'n>) -> impl Iterator<Item = (&'n str, &'n str)> + use<'n> {
+    let items = match keys.get("customProperties").map(|it| &it.value) {
+        Some(Value::List(items)) => items.iter(),
+        _ => [].iter(),
+    };
+    items.filter_map(|it| {
+        it.get("property")?.text().zip(it.get("value").filter(|it| !super::is_unset(it))?.text())
+    })
 }

@@ -144,7 +144,7 @@ impl Reader<'_> {
         Some(name)
     }
 
-    fn type_spec(&mut self, node: &Node) -> Option<TypeSpec> {
+    pub(super) fn type_spec(&mut self, node: &Node) -> Option<TypeSpec> {
         let text = self.exact_text(node)?;
         let error = match text.parse::<TypeSpec>() {
             Ok(spec) => return Some(spec),

@@ -6,10 +6,11 @@ use serde_json::{Map, Value, json};
 
 use super::constraint::{self, Kind};
 use super::{KEYS, allowances, bigquery, dataset, field, rule};
-use crate::{Presence, RuleType, RuleTypes, TypeSpec};
+use crate::{DatasetKind, Presence, RuleType, RuleTypes, TypeSpec};
 
 pub fn json_schema(rule_types: RuleTypes<'_>) -> Value {
-    let keys = [KEYS, &[allowances::SCRATCH.key, allowances::TRUSTED_STEPS.key]].concat();
+    let keys =
+        [KEYS, &["enforcement", allowances::SCRATCH.key, allowances::TRUSTED_STEPS.key]].concat();
     let mut contract = object(&keys, &["id", "version", "outputs"], contract_key);
     // Any other key at the top is an extension.
     contract.insert("additionalProperties".into(), true.into());
@@ -36,7 +37,7 @@ pub fn json_schema(rule_types: RuleTypes<'_>) -> Value {
 }
 
 /// What a key means, and the schema of its value.
-type Key = (&'static str, Value);
+pub(super) type Key = (&'static str, Value);
 
 fn contract_key(key: &str) -> Key {
     match key {
@@ -46,6 +47,11 @@ fn contract_key(key: &str) -> Key {
             json!({"type": ["string", "number"], "pattern": r"^[0-9]+(\.[0-9]+){1,2}$"}),
         ),
         "status" => ("Recorded, and not enforced.", name()),
+        "enforcement" => (
+            "With warn, a violation is reported and does not stop the job. Default: enforce.",
+            // Any other value is an extension.
+            json!({"examples": super::ENFORCEMENT.map(|(word, _)| word)}),
+        ),
         "inputs" => ("What the job reads.", list("input", 0)),
         "outputs" => ("What the job writes.", list("output", 1)),
         "rules" => ("What a plan has to do, or must not.", list("rule", 0)),
@@ -72,7 +78,10 @@ fn dataset_key(key: &str) -> Key {
             let known: Vec<&str> = dataset::WELL_KNOWN_FORMATS.split_whitespace().collect();
             ("`table` takes any table in a catalog.", json!({"anyOf": [{"enum": known}, name()]}))
         }
-        "type" => ("Recorded, and not enforced.", keyword(["DATA_ASSET", "SOURCE", "CONTROL"])),
+        "type" => (
+            "For policies, and for `roleConsistency`.",
+            keyword(DatasetKind::ALL.map(DatasetKind::keyword)),
+        ),
         "schema" => {
             let fields = |_: &str| ("Matched by name, in any order.", list("field", 0));
             ("The columns.", object(&["fields"], &[], fields).into())
@@ -186,7 +195,7 @@ fn constraint() -> Value {
     by_type(constraint::KINDS.iter().map(case).collect(), false)
 }
 
-fn rule(types: RuleTypes<'_>) -> Value {
+pub(super) fn rule(types: RuleTypes<'_>) -> Value {
     let keys_of = |rule_type: &RuleType| {
         let describe = |word: &str| match rule_type.keys.iter().find(|key| key.name == word) {
             Some(key) => (key.description, names(u8::from(key.presence == Presence::NonEmpty))),
@@ -199,12 +208,34 @@ fn rule(types: RuleTypes<'_>) -> Value {
         let required: Vec<&str> = required.map(|key| key.name).collect();
         object(&rule::key_names(rule_type), &required, describe)
     };
-    let cases = rule::keywords(types).into_iter();
-    by_type(cases.map(|(word, it)| (word, it.map(keys_of).unwrap_or_default())).collect(), true)
+    let case = |(word, form)| match form {
+        rule::Form::Lists(rule_type) => (word, keys_of(rule_type)),
+        rule::Form::Expression => (
+            word,
+            object(&rule::expression_keys(), &["id", "expression", "message"], expression_key),
+        ),
+        rule::Form::Note => (word, Map::new()),
+    };
+    by_type(rule::keywords(types).into_iter().map(case).collect(), true)
+}
+
+pub(super) fn expression_key(key: &str) -> Key {
+    match key {
+        "id" => ("Names it in violations and waivers.", name()),
+        "expression" => ("A condition in CEL, which has to be true.", name()),
+        "message" => ("What to say when it is false.", name()),
+        "view" => (
+            "The version of the names that it reads.",
+            json!({"const": crate::expression::views::VERSION}),
+        ),
+        "outputs" => ("The outputs that it applies to. Default: all.", names(1)),
+        "type" => ("The kind of rule.", name()),
+        _ => undescribed(),
+    }
 }
 
 /// A mapping whose `type` decides what its other keys are.
-fn by_type(cases: Vec<(&str, Map<String, Value>)>, takes_custom: bool) -> Value {
+pub(super) fn by_type(cases: Vec<(&str, Map<String, Value>)>, takes_custom: bool) -> Value {
     let custom = takes_custom.then(|| json!({"type": "string", "pattern": "^[xX]-"}));
     let types: Value = [keyword(cases.iter().map(|it| it.0))].into_iter().chain(custom).collect();
     let case = |(word, then): (&str, Map<String, Value>)| json!({"if": {"required": ["type"], "properties": {"type": keyword([word])}}, "then": then});
@@ -212,7 +243,11 @@ fn by_type(cases: Vec<(&str, Map<String, Value>)>, takes_custom: bool) -> Value 
     json!({"type": "object", "required": ["type"], "properties": {"type": {"anyOf": types}}, "allOf": cases})
 }
 
-fn object(keys: &[&str], required: &[&str], describe: impl Fn(&str) -> Key) -> Map<String, Value> {
+pub(super) fn object(
+    keys: &[&str],
+    required: &[&str],
+    describe: impl Fn(&str) -> Key,
+) -> Map<String, Value> {
     let property = |key: &&str| {
         let (description, mut schema) = describe(key);
         if let Some(schema) = schema.as_object_mut() {
@@ -231,7 +266,7 @@ fn object(keys: &[&str], required: &[&str], describe: impl Fn(&str) -> Key) -> M
 }
 
 /// The list gives an editor its completions, and the pattern takes any case.
-fn keyword<'a>(words: impl IntoIterator<Item = &'a str>) -> Value {
+pub(super) fn keyword<'a>(words: impl IntoIterator<Item = &'a str>) -> Value {
     let words: Vec<&str> = words.into_iter().collect();
     let pattern = format!("^({})$", in_any_case(&words));
     json!({"anyOf": [{"enum": words}, {"type": "string", "pattern": pattern}]})
@@ -245,25 +280,25 @@ fn in_any_case(words: &[&str]) -> String {
     words.iter().map(|word| word.chars().map(either).collect()).collect::<Vec<String>>().join("|")
 }
 
-fn list(definition: &str, least: u8) -> Value {
+pub(super) fn list(definition: &str, least: u8) -> Value {
     let item = json!({"$ref": format!("#/definitions/{definition}")});
     json!({"type": "array", "items": item, "minItems": least})
 }
 
 /// The reader takes any scalar as it was written.
-fn text() -> Value {
+pub(super) fn text() -> Value {
     json!({"type": ["string", "number", "boolean"]})
 }
 
-fn name() -> Value {
+pub(super) fn name() -> Value {
     json!({"type": ["string", "number", "boolean"], "minLength": 1})
 }
 
-fn names(least: u8) -> Value {
+pub(super) fn names(least: u8) -> Value {
     json!({"type": ["array", "string"], "items": name(), "minItems": least})
 }
 
-fn flag() -> Value {
+pub(super) fn flag() -> Value {
     json!({"anyOf": [{"type": "boolean"}, keyword(["true", "false", "yes", "no", "on", "off"])]})
 }
 

@@ -7,34 +7,42 @@ mod allowances;
 mod bigquery;
 mod constraint;
 mod dataset;
+mod expression;
 mod field;
 pub(super) mod java_regex;
 mod json_schema;
 mod keys;
 mod location;
 mod names;
+mod policy;
+mod policy_schema;
 mod rule;
 mod values;
 mod waiver;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 pub(super) use constraint::is_empty_range;
 pub(super) use field::Siblings;
 pub use json_schema::json_schema;
 pub(super) use keys::Keys;
 pub(super) use names::Names;
+pub use policy_schema::policy_schema;
 use serde_json::{Map, Value};
 pub(super) use values::whole_number;
 
 use super::diagnostic::{Code, Problem, Problems};
 use super::model::{Contract, Spanned};
 use super::source::{Source, Span};
-use super::wording::{is_invisible, near_miss, quoted};
+use super::wording::{did_you_mean, is_invisible, near_miss, quoted};
 use super::yaml::{Entry, Node};
 use crate::{RuleTypes, Side};
 
 const KEYS: &[&str] = &["id", "version", "status", "inputs", "outputs", "rules", "extensions"];
+
+/// Each word, and whether it only warns.
+const ENFORCEMENT: [(&str, bool); 2] = [("enforce", false), ("warn", true)];
 
 /// Words in their own right that are spelt nearly like one of [`KEYS`].
 const ORDINARY_WORDS: &[&str] =
@@ -54,6 +62,8 @@ pub(super) struct Reader<'a> {
     output_locations: Names,
     /// The sensitivity tags of input fields, in lower case.
     input_tags: Names,
+    /// Set while it reads the rules that this file adds to every contract.
+    policy_file: Option<Arc<str>>,
     /// How many more names may be compared in search of suggestions, which is quadratic work.
     suggestion_budget: usize,
     /// How many more bytes variables may add to locations.
@@ -77,6 +87,7 @@ impl<'a> Reader<'a> {
             outputs: Names::default(),
             output_locations: Names::default(),
             input_tags: Names::default(),
+            policy_file: None,
             suggestion_budget: 200_000,
             expansion_budget: location::MAX_EXPANSION_BYTES,
         }
@@ -102,9 +113,8 @@ impl<'a> Reader<'a> {
         let inputs = self.optional(&keys, "inputs", |it, node| it.datasets(node, Side::Input));
         let outputs =
             self.required(&keys, "outputs").and_then(|node| self.datasets(node, Side::Output));
-        let rules = self.optional(&keys, "rules", |it, node| {
-            it.each(node, "a list of rules", "/rules", Self::rule)
-        });
+        let rules = self.optional(&keys, "rules", Self::rules);
+        let only_warns = self.only_warns(&mut others);
         let scratch = self.allowance(allowances::SCRATCH, &mut others, Self::location);
         let trusted_steps = self.allowance(allowances::TRUSTED_STEPS, &mut others, Self::name);
         let extensions = self.extensions(&keys, &others);
@@ -112,7 +122,9 @@ impl<'a> Reader<'a> {
             file: file.to_owned(),
             id: id?,
             version: version?,
+            line: self.line(keys.entry("id")?.key_span),
             status,
+            only_warns,
             inputs: inputs.unwrap_or_default(),
             outputs: outputs?,
             rules: rules.unwrap_or_default(),
@@ -133,6 +145,36 @@ impl<'a> Reader<'a> {
         let message = format!("{} is not a version", quoted(&text));
         let problem = Problem::error(Code::InvalidValue, node.span, message);
         self.fail(problem.help("write MAJOR.MINOR or MAJOR.MINOR.PATCH, such as 1.0.0"))
+    }
+
+    /// Takes `enforcement` out of `others`. Other tools may own a key of that name, so a value that
+    /// means nothing here leaves it an extension, and the contract enforced.
+    fn only_warns(&mut self, others: &mut Vec<&Entry>) -> bool {
+        const KEY: &str = "enforcement";
+
+        let mut only_warns = false;
+        others.retain(|entry| {
+            let text = entry.value.text().unwrap_or_default().trim();
+            let word = ENFORCEMENT.iter().find(|(word, _)| word.eq_ignore_ascii_case(text));
+            let help = match word {
+                Some((_, warns)) if entry.key.eq_ignore_ascii_case(KEY) => {
+                    only_warns = *warns;
+                    return false;
+                }
+                None if entry.key.eq_ignore_ascii_case(KEY) => {
+                    "write `enforce` or `warn`".to_owned()
+                }
+                Some(_) if near_miss(&entry.key, [KEY]).is_some() || &*entry.key == "mode" => {
+                    did_you_mean(KEY)
+                }
+                _ => return true,
+            };
+            let message =
+                format!("this {} is an extension, so the contract is enforced", quoted(&entry.key));
+            self.report(Problem::warning(Code::NoEffect, entry.key_span, message).help(help));
+            true
+        });
+        only_warns
     }
 
     /// The `extensions` mapping, joined by the top-level keys that the format does not define.

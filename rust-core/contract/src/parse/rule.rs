@@ -1,15 +1,31 @@
 //! Reads rules.
 
+use std::collections::HashMap;
+
 use super::keys::{Keys, is_custom};
-use super::{Reader, values};
+use super::{Reader, expression, values};
 use crate::diagnostic::{Code, Problem};
-use crate::wording::unused_tag;
+use crate::expression::{Expression, views};
+use crate::wording::{quoted, unused_tag};
 use crate::yaml::{Node, Value};
 use crate::{Presence, Rule, RuleKey, RuleKind, RuleType, RuleTypes, Side};
 
-/// The keyword of each type of rule. The one with no type is kept and not enforced.
-pub(super) fn keywords(types: RuleTypes<'_>) -> Vec<(&'static str, Option<&'static RuleType>)> {
-    types.iter().map(|it| (it.keyword, Some(*it))).chain([("compatibility", None)]).collect()
+#[derive(Clone, Copy)]
+pub(super) enum Form {
+    Lists(&'static RuleType),
+    Expression,
+    /// It is kept and not enforced.
+    Note,
+}
+
+/// The keyword of each type of rule.
+pub(super) fn keywords(types: RuleTypes<'_>) -> Vec<(&'static str, Form)> {
+    let others = [(Expression::KEYWORD, Form::Expression), ("compatibility", Form::Note)];
+    types.iter().map(|it| (it.keyword, Form::Lists(it))).chain(others).collect()
+}
+
+pub(super) fn expression_keys() -> Vec<&'static str> {
+    [&["type"][..], &expression::KEYS, &["outputs"]].concat()
 }
 
 pub(super) fn key_names(rule_type: &RuleType) -> Vec<&'static str> {
@@ -21,16 +37,27 @@ pub(super) fn key_names(rule_type: &RuleType) -> Vec<&'static str> {
 }
 
 impl Reader<'_> {
-    pub(super) fn rule(&mut self, node: &Node, at: &str) -> Option<Rule> {
+    pub(super) fn rules(&mut self, list: &Node) -> Option<Vec<Rule>> {
+        let mut lines = HashMap::new();
+        self.each(list, "a list of rules", "/rules", |it, node, at| {
+            let rule = it.rule(node, at)?;
+            let Some(Expression { id, .. }) = rule.expression() else { return Some(rule) };
+            let Some(first) = lines.insert(id.to_lowercase(), rule.line) else { return Some(rule) };
+            let message = format!("the rule on line {first} has the id {} too", quoted(id));
+            it.fail(Problem::error(Code::Duplicate, node.get("id")?.span, message))
+        })
+    }
+
+    fn rule(&mut self, node: &Node, at: &str) -> Option<Rule> {
         const OWNER: &str = "this rule";
 
         let type_node = self.type_key(node, OWNER)?;
-        let rule_type = match type_node.text() {
-            Some(keyword) if is_custom(keyword) => None,
+        let form = match type_node.text() {
+            Some(keyword) if is_custom(keyword) => Form::Note,
             _ => self.keyword(type_node, "rule", &keywords(self.rule_types))?,
         };
-        let (kind, keys) = match rule_type {
-            Some(rule_type) => {
+        let (kind, keys) = match form {
+            Form::Lists(rule_type) => {
                 let keys = self.keys(node, OWNER, at, &key_names(rule_type))?;
                 // Each key is read, so that its mistakes are reported whatever those of the others.
                 let lists: Vec<_> =
@@ -38,7 +65,11 @@ impl Reader<'_> {
                 let lists = lists.into_iter().collect::<Option<_>>();
                 (lists.map(|lists| RuleKind::Enforced { rule_type, lists }), keys)
             }
-            None => {
+            Form::Expression => {
+                let keys = self.keys(node, OWNER, at, &expression_keys())?;
+                (self.expression(&keys, views::OF_RULE).map(RuleKind::Expression), keys)
+            }
+            Form::Note => {
                 let (keys, settings) =
                     self.known_keys(node, node.entries()?, OWNER, &["type", "outputs"], |_| None);
                 let settings = values::kept_entries(settings);
@@ -47,10 +78,19 @@ impl Reader<'_> {
             }
         };
         let outputs = self.optional(&keys, "outputs", |it, node| {
+            if it.policy_file.is_some() {
+                let message = "a rule that a policy adds applies to every output";
+                return it.fail(Problem::error(Code::MisplacedKey, node.span, message));
+            }
             it.filled(&keys, "outputs")?;
             it.references(node, Side::Output)
         });
-        Some(Rule { line: self.line(node.span), kind: kind?, outputs })
+        Some(Rule {
+            line: self.line(node.span),
+            kind: kind?,
+            outputs,
+            policy_file: self.policy_file.clone(),
+        })
     }
 
     /// A required list that would switch the rule off if it were empty.
@@ -73,7 +113,8 @@ impl Reader<'_> {
             }
             Presence::NonEmpty => self.filled(keys, key.name).and_then(|it| self.name_nodes(it))?,
         };
-        for (tag, node) in names.iter().filter(|_| key.names_tags) {
+        let has_inputs = self.policy_file.is_none();
+        for (tag, node) in names.iter().filter(|_| key.names_tags && has_inputs) {
             if !self.input_tags.contains(&tag.to_lowercase()) {
                 let help = self.input_tags.suggest(tag, &mut self.suggestion_budget);
                 let message = unused_tag(tag);

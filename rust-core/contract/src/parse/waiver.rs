@@ -53,6 +53,9 @@ impl Reader<'_> {
                 ViolationType::UnverifiableWrite => {
                     "a waiver of UNVERIFIABLE_WRITE must name its `command` or its `step`"
                 }
+                ViolationType::OrgPolicyViolation => {
+                    "a policy cannot be waived: only an exemption in its own file lifts it"
+                }
                 _ => "a broken contract or setting cannot be waived",
             };
             return self.fail(Problem::error(Code::InvalidValue, named.span, message));
@@ -71,7 +74,7 @@ impl Reader<'_> {
         })
     }
 
-    fn date(&mut self, node: &Node) -> Option<NaiveDate> {
+    pub(super) fn date(&mut self, node: &Node) -> Option<NaiveDate> {
         let text = self.name(node)?;
         // A year of two digits would otherwise be one of the first century, and `1-2-2027` no better.
         let starts_with_year = text.split('-').next().is_some_and(|year| year.len() == 4);

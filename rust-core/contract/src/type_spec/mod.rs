@@ -200,6 +200,30 @@ impl TypeSpec {
         folder::type_of_value(&self.0, text)
     }
 
+    /// The fields that it spells out, if it is a struct or an array of them, and the same type without those.
+    pub(crate) fn opened(&self) -> Option<(&[(String, Self)], Self)> {
+        match &self.0 {
+            Shape::Struct(Some(fields)) => Some((fields, Self::any_struct())),
+            Shape::Array(Some(element)) => {
+                element.opened().map(|(fields, it)| (fields, Self::array_of(Some(it))))
+            }
+            _ => None,
+        }
+    }
+
+    /// The names of the fields of the structs that it spells out, at any depth.
+    pub(crate) fn field_names(&self) -> Vec<&str> {
+        match &self.0 {
+            Shape::Array(Some(element)) => element.field_names(),
+            Shape::Map(Some(entry)) => [entry.0.field_names(), entry.1.field_names()].concat(),
+            Shape::Struct(Some(fields)) => {
+                let all = fields.iter().map(|(name, it)| [vec![name.as_str()], it.field_names()]);
+                all.flatten().flatten().collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     pub(super) fn family(&self) -> Family {
         use DataType as T;
         match &self.0 {

@@ -30,6 +30,7 @@ use serde::{Deserialize, Serialize};
 
 use self::entry::Entry;
 use self::naming::Names;
+pub(crate) use self::naming::application_name;
 use self::place::Place;
 pub use self::run::{Run, SeenRows, observes};
 pub use self::surroundings::Surroundings;
@@ -65,6 +66,16 @@ pub struct Draft {
     pipelines: BTreeSet<BTreeSet<Place>>,
     /// A limit was reached.
     is_cut: bool,
+}
+
+/// What `invaract infer` can add to a draft's text.
+#[derive(Debug, Default)]
+pub struct Extras<'a> {
+    /// The name of each variable, with the start of a location that it stands for.
+    pub variables: &'a [(String, String)],
+    /// A sentence on the runs that it rests on.
+    pub basis: Option<String>,
+    pub only_warns: bool,
 }
 
 /// An item that a list setting has to have.
@@ -121,7 +132,15 @@ impl Draft {
 
     /// The contract, in YAML. `id` outranks what the runs call themselves.
     pub fn render(&self, id: Option<&str>) -> String {
-        yaml::write(&layout::of(self, id))
+        self.render_as(id, &Extras::default())
+    }
+
+    pub fn render_as(&self, id: Option<&str>, extras: &Extras<'_>) -> String {
+        yaml::write(&layout::of(self, id), extras)
+    }
+
+    pub fn has_outputs(&self) -> bool {
+        !layout::of(self, None).outputs.is_empty()
     }
 
     fn sight(&mut self, side: Side, entry: Entry) {

@@ -64,6 +64,19 @@ fn without_run(id: &str) -> String {
 
 /// Unless the job sets one, it is the name of a script, of a main class or of the launcher.
 fn of_application(name: &str) -> String {
+    telling(stem(name))
+}
+
+/// The first of these that tells the job from others: its name, its `jobId` and its script.
+pub fn application_name(job: &Job) -> String {
+    let names = || [&job.name, &job.job_id, &job.script].into_iter().flatten();
+    let all = names()
+        .map(|it| of_application(it))
+        .chain(names().map(|it| place::word(&fold::segment(stem(it)))));
+    all.into_iter().find(|it| !it.is_empty()).unwrap_or_else(|| "unnamed".to_owned())
+}
+
+fn stem(name: &str) -> &str {
     let is_class = |(package, class): &(&str, &str)| {
         !package.contains(' ') && class.starts_with(|c: char| c.is_ascii_uppercase())
     };
@@ -72,7 +85,7 @@ fn of_application(name: &str) -> String {
         Some(script) => script.rsplit('/').next().unwrap_or_default(),
         None => name.rsplit_once('.').filter(is_class).map_or(name, |(_, class)| class),
     };
-    telling(without_beams_ending(name))
+    without_beams_ending(name)
 }
 
 /// Beam Java's default is `class-user-MMddHHmmss-random`.

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use invaract_checks::rules;
 use invaract_contract as contract;
+use invaract_model::location::PathName;
 use invaract_model::options::{CLUSTERED_FIELDS, CsvOption};
 
 use super::fields::Field;
 use super::layout::{Declared, Layout};
-use super::{Need, REDACTED, only};
+use super::{Extras, Need, REDACTED, fold, only};
 
 const TITLE: &str = "# Drafted by Invaract from what the job did. Read it before you enforce it.";
 
@@ -22,20 +23,23 @@ const TRUSTED_STEPS: &str = "\
 # If one is a sink, take it out, and declare an output that names it under `writtenBy`.
 trustedSteps:";
 
-pub fn write(layout: &Layout) -> String {
+pub fn write(layout: &Layout, extras: &Extras<'_>) -> String {
     let mut lines = vec![TITLE.to_owned()];
+    lines.extend(extras.basis.iter().map(|it| format!("# {it}")));
+    let location = |text: &str| portable(text, extras.variables).unwrap_or_else(|| location(text));
     header(layout, &mut lines);
     lines.push(format!("id: {}", scalar(&layout.id)));
     lines.extend(["version: \"0.1.0\"", "status: draft"].map(str::to_owned));
+    lines.extend(extras.only_warns.then(|| "enforcement: warn".to_owned()));
     if !layout.inputs.is_empty() {
         lines.extend([String::new(), "inputs:".to_owned()]);
-        layout.inputs.iter().for_each(|input| dataset(input, None, &mut lines));
+        layout.inputs.iter().for_each(|input| dataset(input, None, &location, &mut lines));
     }
     lines.push(String::new());
     lines.push(if layout.outputs.is_empty() { NO_OUTPUTS } else { "outputs:" }.to_owned());
     for output in &layout.outputs {
         let sources = Some(&*output.derived_from).filter(|_| !layout.inputs.is_empty());
-        dataset(output, sources, &mut lines);
+        dataset(output, sources, &location, &mut lines);
     }
     if !layout.scratch.is_empty() {
         lines.extend([String::new(), "scratch:".to_owned()]);
@@ -68,7 +72,12 @@ fn header(layout: &Layout, lines: &mut Vec<String>) {
     lines.extend(comments.iter().map(|comment| format!("#{}", printable(comment))));
 }
 
-fn dataset(declared: &Declared, derived_from: Option<&[String]>, lines: &mut Vec<String>) {
+fn dataset(
+    declared: &Declared,
+    derived_from: Option<&[String]>,
+    location: &dyn Fn(&str) -> String,
+    lines: &mut Vec<String>,
+) {
     let (entry, fields) = (&declared.entry, declared.fields());
     let keys = partition_keys(declared, &fields);
     let format = entry.format().filter(|format| is_format(format));
@@ -178,6 +187,34 @@ fn is_format(format: &str) -> bool {
     let output = format!("{{name: a, location: /a, format: {}}}", quoted(format));
     let text = format!("id: a\nversion: 1.0\noutputs: [{output}]");
     contract::read(&rules::types(), "", text.as_bytes(), &|_| None).contract.is_some()
+}
+
+/// `text` with a variable for its start, if one stands for whole segments of it. The longest wins.
+fn portable(text: &str, variables: &[(String, String)]) -> Option<String> {
+    let rest_after = |value: &str| {
+        let value = value.trim_end_matches('/');
+        let full = PathName::local_root().resolve(value).to_string();
+        let starts = |it: &str| covered_by(text, it).map(|length| text.get(length..));
+        let rest = starts(value).or_else(|| starts(&full))??;
+        let is_table = !text.contains('/') && rest.starts_with('.');
+        (rest.is_empty() || rest.starts_with('/') || is_table).then_some(rest)
+    };
+    let all = variables.iter().filter_map(|(name, value)| Some((name, rest_after(value)?)));
+    let (name, rest) = all.min_by_key(|(_, rest)| rest.len())?;
+    Some(quoted(&format!("${{{name}}}{}", rest.replace("${", "$${"))))
+}
+
+/// How much of `text` is `start`. A draft has `*` for the dates and numbers in a folder's name.
+fn covered_by(text: &str, start: &str) -> Option<usize> {
+    if text.starts_with(start) {
+        return Some(start.len());
+    }
+    let mut segments = text.split('/');
+    let mut length = |own: &str| {
+        let found = segments.next().filter(|it| *it == own || *it == fold::segment(own))?;
+        Some(found.len() + 1)
+    };
+    start.split('/').map(&mut length).sum::<Option<usize>>().map(|it| it - 1)
 }
 
 fn location(text: &str) -> String {

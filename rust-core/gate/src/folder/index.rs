@@ -18,6 +18,9 @@ use super::Outline;
 /// It is hidden, so nothing takes it for a contract.
 pub const FILE_NAME: &str = ".invaract-index";
 
+/// Rises whenever an [`Outline`] comes to say more, as two builds can have one version.
+const OUTLINE_VERSION: &str = "2";
+
 type Env<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// What follows the two digests on a line: that of the file, and the seal.
@@ -35,7 +38,7 @@ impl Entry {
     fn seal(&self, [key, text]: [&str; 2], server: Option<&str>, env: Env<'_>) -> String {
         let values = Vec::from_iter(self.variables.iter().map(|name| env(name)));
         let setting = format!("{:?}{values:?}", server.filter(|_| self.odcs));
-        digest(&[env!("CARGO_PKG_VERSION"), key, text, &setting])
+        digest(&[env!("CARGO_PKG_VERSION"), OUTLINE_VERSION, key, text, &setting])
     }
 }
 

@@ -9,7 +9,7 @@ mod tables;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{OnceLock, RwLock};
 
-use invaract_checks::datasets::{DatasetIndex, DatasetResolver};
+use invaract_checks::datasets::{DatasetIndex, DatasetResolver, Declared};
 use invaract_checks::{Governing, SharedTags};
 use invaract_model::catalogs::Catalogs;
 use invaract_model::ir::{Action, Dataset, OpKind, Plan, Source};
@@ -19,7 +19,8 @@ use invaract_model::violation::Violation;
 use self::index::Unparsed;
 pub(crate) use self::outline::Outline;
 use self::tables::TableFolders;
-use crate::contract_set::CompiledContract;
+use crate::contract_set::{CompiledContract, ContractId};
+use crate::policies::Policies;
 use crate::settings::invalid;
 
 #[derive(Debug)]
@@ -36,6 +37,9 @@ pub(crate) struct Folder {
     pub has_tags: bool,
     pub has_tagged_files: bool,
     pub allowances: Vec<Vec<String>>,
+    pub has_controls: bool,
+    pub reads_lineage: bool,
+    policies: Policies,
     /// What the `scratch` setting names.
     common_scratch: Vec<Pattern>,
     base: PathName,
@@ -68,6 +72,9 @@ pub(crate) struct Place {
     pattern: Pattern,
     catalog: Option<String>,
     pub contracts: Vec<usize>,
+    /// The first of them, and the first that is enforced.
+    pub guards: Vec<usize>,
+    has_enforced: bool,
     /// Those that have it as an output.
     pub producers: Vec<usize>,
     /// Those that tag a field of it.
@@ -79,7 +86,7 @@ pub(crate) struct Place {
 }
 
 impl Folder {
-    pub fn new(common_scratch: &[Pattern], base: &PathName) -> Self {
+    pub fn new(common_scratch: &[Pattern], base: &PathName, policies: &Policies) -> Self {
         Self {
             members: Vec::new(),
             places: Vec::new(),
@@ -90,7 +97,10 @@ impl Folder {
             tagged_tables: 0,
             has_tags: false,
             has_tagged_files: false,
-            allowances: Vec::new(),
+            allowances: policies.allowances(),
+            has_controls: false,
+            reads_lineage: policies.reads_lineage(),
+            policies: policies.clone(),
             common_scratch: common_scratch.to_vec(),
             base: base.clone(),
             broken: Vec::new(),
@@ -130,6 +140,8 @@ impl Folder {
     /// Files the next member under each of its places, and returns those.
     fn file(&mut self, outline: &Outline, patterns: Vec<Pattern>) -> Vec<usize> {
         let id = self.members.len();
+        self.has_controls |= outline.has_controls;
+        self.reads_lineage |= outline.reads_lineage;
         for allowed in &outline.allowances {
             if !self.allowances.contains(allowed) {
                 self.allowances.push(allowed.clone());
@@ -154,6 +166,9 @@ impl Folder {
             let has_new_order = is_tagged && are_new(std::slice::from_ref(&dataset.order));
             self.tagged_tables +=
                 usize::from(is_tagged && place.tagging.is_empty() && place.pattern.is_table());
+            let is_first_enforced =
+                !outline.only_warns && !std::mem::replace(&mut place.has_enforced, true);
+            place.guards.extend((is_first_enforced || place.contracts.is_empty()).then_some(id));
             place.contracts.push(id);
             place.producers.extend(dataset.output.then_some(id));
             place.tagging.extend(is_tagged.then_some(id));
@@ -184,7 +199,13 @@ impl Folder {
         let pattern = |_: &_| places.next().map(|it| it.pattern.clone()).unwrap_or_default();
         let scratch = [&self.common_scratch[..], &member.scratch].concat();
         let datasets = DatasetIndex::new(Some(&contract), scratch, self.base.clone(), pattern);
-        Some(CompiledContract { governing: Governing::Contract(contract.into()), datasets })
+        let governing = Governing::Contract(self.policies.with_rules(contract));
+        Some(CompiledContract { governing, datasets, breaches: OnceLock::new() })
+    }
+
+    pub fn only_warns(&self, id: ContractId) -> bool {
+        let ContractId::InFolder(position) = id else { return false };
+        self.members.get(position).is_some_and(|it| it.outline.only_warns)
     }
 
     /// In the order of their ids.
@@ -274,6 +295,20 @@ impl SharedTags for Folder {
         let places = self.holding(names.iter().cloned());
         let mut near = self.contracts_of(&places, Place::first);
         near.any(|(_, it)| !DatasetResolver::new(&it.datasets, catalogs).origins(names).is_empty())
+    }
+
+    fn datasets_at(&self, test: &dyn Fn(&Pattern) -> bool) -> Vec<&Declared> {
+        let first_of = |(position, place): (usize, &Place)| {
+            let id = *place.contracts.first()?;
+            let own = self.members.get(id)?.places.iter().position(|it| *it == position)?;
+            self.compiled(id)?.datasets.declared.get(own)
+        };
+        self.places
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| test(&it.pattern))
+            .filter_map(first_of)
+            .collect()
     }
 
     fn allowances(&self) -> &[Vec<String>] {

@@ -1,6 +1,7 @@
 //! What a gate has to know of a contract that it never comes to use.
 
-use invaract_checks::rules::forbid_sensitive_flow;
+use invaract_checks::roles;
+use invaract_checks::rules::{expression, forbid_sensitive_flow};
 use invaract_contract::{Contract, Dataset, Field};
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +11,13 @@ use super::index::digest;
 #[serde(default)]
 pub struct Outline {
     pub label: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub only_warns: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_controls: bool,
+    /// One of its expressions asks where values come from.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub reads_lineage: bool,
     /// The inputs, and then the outputs.
     pub datasets: Vec<OutlinedDataset>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -42,6 +50,9 @@ impl Outline {
         let outputs = contract.outputs.iter().map(|it| OutlinedDataset::of(it, true));
         Self {
             label: contract.label(),
+            only_warns: contract.only_warns,
+            has_controls: roles::controls(contract).next().is_some(),
+            reads_lineage: contract.rules.iter().any(expression::reads_lineage),
             datasets: inputs.chain(outputs).collect(),
             scratch: contract.scratch.iter().map(|it| it.value.clone()).collect(),
             allowances: forbid_sensitive_flow::allowed_by(contract).map(<[_]>::to_vec).collect(),

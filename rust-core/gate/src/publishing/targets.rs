@@ -1,9 +1,10 @@
-//! What a shim is told to publish when its gate opens.
+//! What a shim is told to publish when its gate opens, and again once it has described its job.
 
+use invaract_model::report::Job;
 use serde::Serialize;
 
 use super::Delivery;
-use crate::Gate;
+use crate::{Gate, application};
 
 #[derive(Debug, Serialize)]
 pub struct Publishing {
@@ -40,18 +41,22 @@ impl Publishing {
         let settings = &gate.settings;
         settings.is_observed().then(|| Self {
             delivery: Delivery::to(&settings.sinks),
-            report: settings.report.as_deref().map(ReportTarget::in_folder),
+            report: settings
+                .report
+                .as_deref()
+                .map(|it| ReportTarget::in_folder(it, &gate.identity().job)),
             draft: settings.dry_run.then(|| DraftTarget {
-                path: gate.draft_path().map(str::to_owned),
-                may_hold_secret: gate.draft_path().is_some_and(may_hold_secret),
-                protected_paths: settings.files().cloned().collect(),
+                path: gate.draft_path(),
+                may_hold_secret: settings.draft_path.as_deref().is_some_and(may_hold_secret),
+                protected_paths: settings.files().chain(&settings.pinned_file).cloned().collect(),
             }),
         })
     }
 }
 
 impl ReportTarget {
-    pub fn in_folder(folder: &str) -> Self {
+    pub fn in_folder(template: &str, job: &Job) -> Self {
+        let folder = &*application::path_for(template, job);
         let prefix = folder.strip_suffix('/').unwrap_or(folder);
         Self {
             json_path: format!("{prefix}/report.json"),

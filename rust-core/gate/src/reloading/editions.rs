@@ -67,7 +67,9 @@ impl Succession {
         let (was, is, current) = (&old.contract_set, &new.contract_set, old.editions.current + 1);
         let (mut tagged, known) = (stated_tags(is), stated_tags(was));
         tagged.retain(|tag, _| !known.contains_key(tag));
-        let has_new_tags = !tagged.is_empty() || forbids_flows(is) && !forbids_flows(was);
+        let has_new_tags = !tagged.is_empty()
+            || forbids_flows(is) && !forbids_flows(was)
+            || new.follows_tags() && !old.follows_tags();
         let tags_since = if has_new_tags { current } else { old.editions.tags_since };
         let reaches_further = has_new_tags && looks_further(old, new, tagged.into_values());
         let reach_since = if reaches_further { current } else { old.editions.reach_since };

@@ -1,4 +1,4 @@
-//! Takes in edits of the contracts, the waivers and the location map while the application runs.
+//! Takes in edits of the contracts, the waivers, the policies and the location map while the application runs.
 //!
 //! The shim reads the files whenever it is told to. An edit counts once two readings agree, so that a
 //! file or a folder that is halfway through a copy never does.
@@ -67,9 +67,13 @@ impl Settings {
 }
 
 impl Watch {
-    pub(crate) fn of(settings: &Settings, files: &Files) -> Self {
+    pub(crate) fn of(Gate { settings, fetched, .. }: &Gate, files: &Files) -> Self {
         let is_watched = |name: &String| {
-            settings.reload_ms().is_some() && Some(name) != settings.notify_config.as_ref()
+            let is_read_once = [&settings.notify_config, &settings.pinned_file]
+                .into_iter()
+                .flatten()
+                .any(|it| it == name);
+            settings.reload_ms().is_some() && !is_read_once && !fetched.files.contains_key(name)
         };
         let watched = files.iter().filter(|(name, _)| is_watched(name));
         let in_force = watched.map(|(name, file)| (name.clone(), file.clone())).collect();
@@ -90,7 +94,7 @@ impl Gate {
     /// Takes a reading of the files, and changes no verdict. It fails only if it needs more of them.
     pub fn reread(&self, config: &Config<'_>) -> Result<Reading, LoadError> {
         let settings = Settings { has_folder: false, notify_config: None, ..self.settings.clone() };
-        let mut loader = Loader::start(config, &settings, Vec::new())?;
+        let mut loader = Loader::start(config, &settings, Vec::new(), self.fetched.files.clone())?;
         let wait_ms = settings.reload_ms().unwrap_or_default();
         let mut watch = self.watch();
         if !differences(watch.last_seen(), config.files).is_empty() {
@@ -135,18 +139,45 @@ impl Gate {
         if edited.is_empty() {
             return Ok(None);
         }
-        let moves_all = settings.location_map.as_ref().is_some_and(|map| edited.contains(map));
+        let moves_all = settings
+            .location_map
+            .iter()
+            .chain(settings.policy_files())
+            .any(|it| edited.contains(it));
         let edited: BTreeSet<String> = edited.into_iter().map(|it| location::redact(it)).collect();
-        let gate =
-            match Self::with_settings(settings, Vec::new(), &Config { files: &files, ..*config }) {
-                Ok(gate) => gate,
-                Err(LoadError::Refused(refusal)) => return Err(refusal.result.findings.violations),
-                // A folder could not be listed, which is among the mistakes already.
-                Err(LoadError::NeedsFiles(_)) => return Err(Vec::new()),
-            };
+        let gate = match Self::with_settings(
+            settings,
+            Vec::new(),
+            &Config { files: &files, ..*config },
+            self.fetched.files.clone(),
+        ) {
+            Ok(gate) => gate,
+            Err(LoadError::Refused(refusal)) => return Err(refusal.result.findings.violations),
+            // A folder could not be listed, which is among the mistakes already.
+            Err(LoadError::NeedsFiles(_)) => return Err(Vec::new()),
+            Err(LoadError::NeedsFetches(_)) => {
+                let message =
+                    "an edit has a new `ref://`, and `locationUrl` is asked only at the start";
+                return Err(vec![invalid(message, "Restart the application.")]);
+            }
+        };
         if gate.settings.has_folder != self.settings.has_folder {
             let message =
                 "the `contract` setting named a file and now names a folder, or the reverse";
+            return Err(vec![invalid(message, "Restart the application.")]);
+        }
+        let switches = |it: &Settings| {
+            let checks = [
+                it.reject_undeclared_inputs,
+                it.reject_undeclared_fields,
+                it.role_consistency,
+                it.fail_on_missing_output,
+            ];
+            (checks, it.static_data_quality, it.runtime_data_quality)
+        };
+        if switches(&gate.settings) != switches(&self.settings) {
+            let message =
+                "a policy now forces a setting on, and settings are read only at the start";
             return Err(vec![invalid(message, "Restart the application.")]);
         }
         let newly_broken = gate.broken().filter(|it| self.broken().all(|old| old != *it));
@@ -182,6 +213,7 @@ impl Gate {
             waived: Vec::new(),
             unchecked: Vec::new(),
             notices: Vec::new(),
+            policy_notices: Vec::new(),
             data_quality: Vec::new(),
             coverage: Vec::new(),
             location: None,

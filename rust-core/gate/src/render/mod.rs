@@ -30,7 +30,8 @@ const MAX_LINE_CHARACTERS: usize = 2_000;
 /// `None` if no contract objects.
 pub fn refusal(decision: &Decision<'_>, settings: &Settings) -> Option<Refusal> {
     let fails = |part: &&ContractResult<'_>| !part.result.findings.violations.is_empty();
-    let failed: Vec<&ContractResult<'_>> = decision.parts.iter().filter(fails).collect();
+    let mut failed: Vec<&ContractResult<'_>> = decision.parts.iter().filter(fails).collect();
+    failed.retain(|part| part.is_enforced || !decision.refuses);
     let first = failed.first()?;
     let (mut lines, mut findings, mut waivers) = (Vec::new(), Findings::default(), Vec::new());
     for ContractResult { governing, actions, result, .. } in failed.iter().copied() {

@@ -29,6 +29,7 @@ impl RunLog {
                 waived: Vec::new(),
                 unchecked: Vec::new(),
                 notices: Vec::new(),
+                policy_notices: Vec::new(),
                 data_quality: Vec::new(),
                 coverage: Vec::new(),
                 location: Some(write.event.location.clone()),

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use invaract_checks::CheckedWrite;
 use invaract_contract::{Contract, Field};
-use invaract_model::ir::{Action, Operation, Write};
+use invaract_model::ir::{Action, Write};
 use invaract_model::report::{
     Author, CheckStatus, DeclaredColumn, PlannedWrite, RegexId, Validation, Verbatim, Verification,
     WrittenColumn,
@@ -22,7 +22,7 @@ pub fn verification(
     enforced: bool,
 ) -> Verification {
     let Statement { plan, case, now_ms, .. } = decision.statement;
-    let ContractResult { governing, actions, result, waived } = part;
+    let ContractResult { governing, actions, result, waived, policy_notices, .. } = part;
     let named = governing.contract();
     let findings = &result.findings;
     let validation = Validation {
@@ -37,6 +37,7 @@ pub fn verification(
         waived: waived.clone(),
         unchecked: findings.unchecked.clone(),
         notices: findings.notices.clone(),
+        policy_notices: policy_notices.clone(),
         data_quality: result.data_quality.clone(),
         coverage: result.coverage.clone(),
         location: actions.iter().find_map(Action::target).map(ToString::to_string),
@@ -82,20 +83,12 @@ fn planned(
         .into_iter()
         .flat_map(|it| &it.outputs)
         .find(|it| Some(&it.name) == checked.output.as_ref());
-    let operation = match &write.operation {
-        Operation::Append => "append",
-        Operation::Overwrite(_) => "overwrite",
-        Operation::Create | Operation::FailIfExists | Operation::IgnoreIfExists => "create",
-        Operation::Rename { .. } => "rename",
-        Operation::Change(change) => change.kind.keyword(),
-        Operation::NoSaveMode => "write",
-    };
     PlannedWrite {
         location: write.target.to_string(),
         output: checked.output.clone(),
         format: write.target.formats.first().cloned(),
         save_mode: write.operation.save_mode().map(|mode| mode.keyword().to_owned()),
-        operation: operation.to_lowercase(),
+        operation: write.operation.keyword(),
         schema: (!write.target.unknown.columns)
             .then(|| write.columns.iter().map(WrittenColumn::from).collect()),
         partition_columns: write.partitioning.iter().map(|key| key.column.clone()).collect(),

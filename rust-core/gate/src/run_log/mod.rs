@@ -14,6 +14,7 @@ use std::hash::{BuildHasher, RandomState};
 pub use completions::above_partitions;
 pub use entries::verification;
 pub use expected::{Expected, Pending, expected};
+use invaract_model::location;
 use invaract_model::report::{
     Author, CheckStatus, Event, EventBody, Job, JobStatus, Report, SCHEMA_VERSION, Summary,
     Transformation, Verbatim, Verification,
@@ -34,6 +35,7 @@ pub struct JobFacts {
     engine_version: Option<String>,
     run_id: Option<String>,
     name: Option<String>,
+    script: Option<String>,
     user: Option<String>,
     start_time_ms: Option<u64>,
 }
@@ -73,6 +75,7 @@ impl RunLog {
         let job = &mut self.job;
         job.engine_version = facts.engine_version.or(job.engine_version.take());
         job.name = facts.name.or(job.name.take());
+        job.script = facts.script.or(job.script.take());
         job.user = facts.user.or(job.user.take());
         job.run_id = facts.run_id.unwrap_or(std::mem::take(&mut job.run_id));
         job.start_time_ms = facts.start_time_ms.unwrap_or(job.start_time_ms);
@@ -125,18 +128,22 @@ impl RunLog {
         serde_json::to_string(&event).unwrap_or_default()
     }
 
-    pub fn report(&self, settings: Verbatim) -> Report {
-        Report {
+    pub fn report(&self, settings: &Settings) -> serde_json::Result<Report> {
+        let scratch = settings.scratch.iter().map(|place| location::redact(place)).collect();
+        Ok(Report {
             schema_version: SCHEMA_VERSION,
             status: JobStatus::of(self.summary.checks_failed > 0, Some(self.has_ended)),
             ended: Some(self.has_ended),
             job: self.job.clone(),
-            settings,
+            settings: Verbatim::of(&Settings { scratch, ..settings.clone() })?,
+            overrides: settings.overrides.clone(),
+            policies: settings.policy_files().map(|it| location::redact(it)).collect(),
+            published: settings.published.clone(),
             contract_verification: self.checks.entries().cloned().collect(),
             transformation_ir: self.writes.entries().cloned().collect(),
             omitted_checks: self.checks.omitted,
             omitted_writes: self.writes.omitted,
-        }
+        })
     }
 }
 

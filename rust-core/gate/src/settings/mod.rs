@@ -3,6 +3,7 @@
 mod deadline;
 pub mod location_map;
 pub mod notify;
+pub mod pinned;
 mod properties;
 mod setting;
 mod table;
@@ -11,6 +12,7 @@ use std::collections::BTreeMap;
 
 use invaract_checks::{CheckSettings, UndeclaredOutputs};
 use invaract_model::engine::Engine;
+use invaract_model::report::{Override, Published};
 use invaract_model::suggest;
 use invaract_model::violation::Violation;
 use invaract_model::violation_type::ViolationType;
@@ -48,6 +50,8 @@ pub struct Settings {
     pub reject_undeclared_inputs: bool,
     #[serde(rename = "rejectUndeclaredFields")]
     pub reject_undeclared_fields: bool,
+    #[serde(rename = "roleConsistency", skip_serializing_if = "std::ops::Not::not")]
+    pub role_consistency: bool,
     /// With neither this nor the next, both are on. Otherwise one that is not set is off.
     #[serde(rename = "staticDataQuality", skip_serializing_if = "Option::is_none")]
     pub static_data_quality: Option<bool>,
@@ -71,6 +75,27 @@ pub struct Settings {
     pub waivers: Option<String>,
     #[serde(skip)]
     pub location_map: Option<String>,
+    #[serde(skip)]
+    pub org_policy: Option<String>,
+    #[serde(skip)]
+    pub org_policy_overlays: Vec<String>,
+    #[serde(skip)]
+    pub registry_url: Option<String>,
+    #[serde(skip)]
+    pub registry_token_env: Option<String>,
+    #[serde(skip)]
+    pub registry_cache: Option<String>,
+    #[serde(skip)]
+    pub location_url: Option<String>,
+    #[serde(skip)]
+    pub location_token_env: Option<String>,
+    /// The gate fills in this and the next two.
+    #[serde(skip)]
+    pub pinned_file: Option<String>,
+    #[serde(skip)]
+    pub overrides: Vec<Override>,
+    #[serde(skip)]
+    pub published: Option<Published>,
     #[serde(skip)]
     pub read_timeout_seconds: Option<u32>,
     #[serde(skip)]
@@ -110,6 +135,7 @@ impl Settings {
             engine: self.engine,
             reject_undeclared_inputs: self.reject_undeclared_inputs,
             reject_undeclared_fields: self.reject_undeclared_fields,
+            role_consistency: self.role_consistency,
             static_data_quality: self.static_data_quality.unwrap_or(self.has_default_quality()),
             runtime_data_quality: self.checks_rows(),
             has_default_quality: self.has_default_quality(),
@@ -141,6 +167,7 @@ impl Settings {
                 format!("Add {}.", engine.argument("contract", "<path or URI>")),
             ));
         }
+        problems.extend(crate::application::unknown_placeholders(&settings));
         (settings, problems)
     }
 
@@ -161,9 +188,13 @@ impl Settings {
 
     /// The locations that the shim has to read.
     pub fn files(&self) -> impl Iterator<Item = &String> {
-        [&self.contract, &self.waivers, &self.location_map, &self.notify_config]
-            .into_iter()
-            .flatten()
+        let contract = self.contract.iter().filter(|it| !crate::remote::is_published(it));
+        let others = [&self.waivers, &self.location_map, &self.notify_config];
+        contract.chain(others.into_iter().flatten()).chain(self.policy_files())
+    }
+
+    pub fn policy_files(&self) -> impl Iterator<Item = &String> {
+        self.org_policy.iter().chain(&self.org_policy_overlays)
     }
 
     /// Whether anything is published of the job.

@@ -15,7 +15,8 @@ pub const SETTINGS: &[Setting] = &[
         summary: "The contract's file, or a folder of contracts. Only a dry run needs none.",
         details: "Give a path or a URI that Hadoop, or Beam's file systems, can open. On Spark, a \
                   path with no scheme is tried on the driver's disk first, and then on the default \
-                  file system. See also [A folder of contracts](rollout.md#a-folder-of-contracts).",
+                  file system. See also [A folder of contracts](rollout.md#a-folder-of-contracts) and \
+                  [`registry://`](registry.md).",
     },
     Setting {
         name: "mode",
@@ -46,7 +47,7 @@ pub const SETTINGS: &[Setting] = &[
         default: None,
         engines: Engines::All,
         summary: "The file to which a dry run writes its draft.",
-        details: "Without it, the draft goes to the log.",
+        details: "Without it, the draft goes to the log. It takes [`{app}` and `{run}`](fleet.md#a-folder-for-each-run).",
     },
     Setting {
         name: "waivers",
@@ -56,6 +57,22 @@ pub const SETTINGS: &[Setting] = &[
         summary: "A YAML file of violations that are excused until a date.",
         details: "The file is found as `contract` is. See \
                   [waivers](rollout.md#4-enforce-with-a-way-out).",
+    },
+    Setting {
+        name: "orgPolicy",
+        kind: Kind::Text(|it| &mut it.org_policy),
+        default: None,
+        engines: Engines::All,
+        summary: "A YAML file of policies that every contract has to keep.",
+        details: "The file is found as `contract` is. See [Organisation policy](policy.md).",
+    },
+    Setting {
+        name: "orgPolicyOverlays",
+        kind: Kind::List(|it| &mut it.org_policy_overlays),
+        default: None,
+        engines: Engines::All,
+        summary: "Comma list of further policy files, which only add.",
+        details: "See [Layers](policy.md#layers).",
     },
     Setting {
         name: "staticDataQuality",
@@ -92,6 +109,14 @@ pub const SETTINGS: &[Setting] = &[
         summary: "Refuse columns that a dataset's schema does not name.",
         details: "It does not apply to a dataset that has no schema. Without this setting or \
                   `additionalFields: forbid`, such a column is only a notice.",
+    },
+    Setting {
+        name: "roleConsistency",
+        kind: Kind::Switch(|it| &mut it.role_consistency),
+        default: Some("false"),
+        engines: Engines::All,
+        summary: "Refuse a write that takes values from an input of the type CONTROL.",
+        details: "See [Control inputs](policy.md#control-inputs).",
     },
     Setting {
         name: "scratch",
@@ -141,6 +166,47 @@ pub const SETTINGS: &[Setting] = &[
         details: "",
     },
     Setting {
+        name: "locationUrl",
+        kind: Kind::Text(|it| &mut it.location_url),
+        default: None,
+        engines: Engines::All,
+        summary: "A service that resolves each ref://id that locationMap does not.",
+        details: "See [Locations from a service](registry.md#locations-from-a-service).",
+    },
+    Setting {
+        name: "locationTokenEnv",
+        kind: Kind::Text(|it| &mut it.location_token_env),
+        default: None,
+        engines: Engines::All,
+        summary: "The environment variable that holds a bearer token for locationUrl.",
+        details: "",
+    },
+    Setting {
+        name: "registryUrl",
+        kind: Kind::Text(|it| &mut it.registry_url),
+        default: None,
+        engines: Engines::All,
+        summary: "The registry's URI or HTTP(S) URL, for contract=registry://id@version.",
+        details: "See [Published versions](registry.md).",
+    },
+    Setting {
+        name: "registryTokenEnv",
+        kind: Kind::Text(|it| &mut it.registry_token_env),
+        default: None,
+        engines: Engines::All,
+        summary: "The environment variable that holds a bearer token for registryUrl.",
+        details: "",
+    },
+    Setting {
+        name: "registryCache",
+        kind: Kind::Text(|it| &mut it.registry_cache),
+        default: None,
+        engines: Engines::All,
+        summary: "The folder for last good copies from registryUrl and locationUrl.",
+        details: "Unless you set it, that is `invaract` in `$XDG_CACHE_HOME`, or else in `~/.cache`. See \
+                  [When the registry is down](registry.md#when-the-registry-is-down).",
+    },
+    Setting {
         name: "readTimeoutSeconds",
         kind: Kind::Seconds(1, |it| &mut it.read_timeout_seconds),
         default: None,
@@ -174,7 +240,8 @@ pub const SETTINGS: &[Setting] = &[
         summary: "A folder for report.json and report.html.",
         details: "On Spark, a path with no scheme is on the default file system. On Beam, the \
                   pipelines of one process share the files, and the folder can be on any of Beam's file systems, \
-                  although only local ones are tested. See [Results](results.md).",
+                  although only local ones are tested. It takes [`{app}` and `{run}`](fleet.md#a-folder-for-each-run). \
+                  See [Results](results.md).",
     },
     Setting {
         name: "jobId",

@@ -115,7 +115,7 @@ fn a_draft_keeps_out_of_the_files_that_the_gate_reads() {
     ] {
         let settings = [contract, "dryRun=true", &format!("draftPath={path}")];
         let gate = open(&settings, &[("c/orders.yaml", &orders)]).unwrap();
-        assert_eq!(gate.draft_path(), is_used.then_some(path));
+        assert_eq!(gate.draft_path().as_deref(), is_used.then_some(path));
         assert_eq!(gate.warnings().is_empty(), is_used);
     }
 }

@@ -12,7 +12,7 @@ use invaract_model::types::{Column, DataType, NameCase};
 /// Noon on 2026-12-25.
 pub const NOW: u64 = 1_798_200_000_000;
 
-/// Serves the files as a shim does. A name with a slash makes its folders too.
+/// Serves the files as a shim does. A name with a slash makes its folders too, and `$NAME` is a variable.
 pub fn open(settings: &[&str], texts: &[(&str, &str)]) -> Result<Gate, String> {
     open_by(&Gate::open, settings, texts)
 }
@@ -30,7 +30,9 @@ pub fn open_by<T>(
             engine: Engine::Spark,
             settings: &settings,
             files: &files,
-            env: &|_| None,
+            env: &|name| {
+                texts.iter().find(|it| it.0.strip_prefix('$') == Some(name)).map(|it| it.1.into())
+            },
             working_directory: "file:/",
             now_ms: NOW,
             is_checked: &|_| false,
@@ -38,10 +40,22 @@ pub fn open_by<T>(
         match opener(&config) {
             Ok(gate) => return Ok(gate),
             Err(LoadError::Refused(refusal)) => return Err(refusal.message),
+            Err(LoadError::NeedsFetches(fetches)) => files.extend(
+                fetches.into_iter().map(|it| (it.location.clone(), fetched(&it.location, texts))),
+            ),
             Err(LoadError::NeedsFiles(names)) => {
                 files.extend(names.into_iter().map(|name| (name.clone(), file(&name, texts))))
             }
         }
+    }
+}
+
+/// A text such as `HTTP 404` is that answer. With no text, the store is down.
+fn fetched(name: &str, texts: &[(&str, &str)]) -> File {
+    match texts.iter().find(|(own, _)| *own == name).map(|it| (it.1, it.1.strip_prefix("HTTP "))) {
+        Some((_, Some(status))) => File::Status(status.parse().unwrap()),
+        Some((text, None)) => File::Bytes(text.into()),
+        None => File::Unreadable("no answer".into()),
     }
 }
 
@@ -95,6 +109,15 @@ pub fn command(class: &str) -> Sql {
 impl Sql {
     pub fn of(action: Action) -> Self {
         Self { actions: vec![action], ..Self::default() }
+    }
+
+    pub fn into_action(mut self) -> Action {
+        self.actions.remove(0)
+    }
+
+    pub fn with(mut self, action: Action) -> Self {
+        self.actions.push(action);
+        self
     }
 
     pub fn edited(mut self, edit: impl Fn(&mut Write)) -> Self {
@@ -188,4 +211,13 @@ impl Sql {
     pub fn refusal(&self, gate: &Gate) -> String {
         self.run_at(gate, NOW).refusal.unwrap().message
     }
+}
+
+pub fn report_of(gate: &Gate) -> serde_json::Value {
+    serde_json::from_str(&gate.report().unwrap()).unwrap()
+}
+
+/// Tells the gate of its application, as a shim does.
+pub fn describe(gate: &Gate, facts: serde_json::Value) {
+    gate.describe_job(serde_json::from_value(facts).unwrap());
 }

@@ -17,7 +17,7 @@ fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
 }
 
 fn data(html: &str) -> Value {
-    serde_json::from_str(between(html, "application/json\">", "</script>")).unwrap()
+    serde_json::from_str::<Value>(between(html, "application/json\">", "</script>")).unwrap()["runs"].take()
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn the_verdict_is_the_worst_and_is_never_a_pass_by_default() {
         ),
     ] {
         let reports: Vec<&str> = reports.iter().map(String::as_str).collect();
-        let html = page::of_reports(&reports);
+        let html = page::of_reports(&reports, None);
         assert_eq!(page::headline(&reports), expected);
         assert_eq!(between(&html, "<title>", " · Invaract</title>"), expected);
         assert!(between(&html, "<noscript>", "</noscript>").contains(expected));
@@ -74,7 +74,7 @@ fn the_verdict_is_the_worst_and_is_never_a_pass_by_default() {
 fn users_text_is_only_data() {
     let name = "</script><img src=x><!-- {{script}} {{data}} \\<";
     let text = report("PASS", &[&json!({"status": "PASSED", "location": name})]);
-    let html = page::of_reports(&[&text]);
+    let html = page::of_reports(&[&text], None);
     assert_eq!(data(&html)[0]["checks"][0]["check"]["location"], name);
     assert_eq!(html.matches("</script>").count(), 2);
     assert!(!html.contains("<img") && !html.contains("<!--"));
@@ -87,7 +87,7 @@ fn the_ir_is_left_out_and_a_snapshot_id_keeps_its_digits() {
         "contractVerification": [{"status": "PASSED", "ir": {"plan": "bulky"}}],
         "transformationIR": [{"metrics": {"icebergSnapshotId": i64::MAX}}],
     });
-    let html = page::of_reports(&[&text.to_string()]);
+    let html = page::of_reports(&[&text.to_string()], None);
     assert!(!html.contains("bulky"));
     assert_eq!(data(&html)[0]["completed"][0]["snapshotId"], "9223372036854775807");
 }

@@ -398,3 +398,18 @@ impl UnknownTransform {
         self.is_trustable && patterns.iter().any(|it| super::names_step(it, &name))
     }
 }
+
+impl Operation {
+    /// As events and expressions name it.
+    pub fn keyword(&self) -> String {
+        let word = match self {
+            Self::Append => "append",
+            Self::Overwrite(_) => "overwrite",
+            Self::Create | Self::FailIfExists | Self::IgnoreIfExists => "create",
+            Self::Rename { .. } => "rename",
+            Self::Change(change) => change.kind.keyword(),
+            Self::NoSaveMode => "write",
+        };
+        word.to_lowercase()
+    }
+}

@@ -20,6 +20,15 @@ pub struct Report {
     pub job: Job,
     /// The settings that bear on a verdict.
     pub settings: Verbatim,
+    /// The job's own settings that the pinned file or a policy has overridden.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub overrides: Vec<Override>,
+    /// The policy files that the job ran under.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub policies: Vec<String>,
+    /// The version that the job took from a registry, if it did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub published: Option<Published>,
     /// Each check, oldest first.
     pub contract_verification: Vec<Verification>,
     /// Each completed write, oldest first.
@@ -28,6 +37,33 @@ pub struct Report {
     /// How many checks, and how many writes, were left out to bound the report's size.
     pub omitted_checks: u64,
     pub omitted_writes: u64,
+}
+
+/// A setting that does not have the value which the job gave it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Override {
+    /// Its name, in camel case.
+    #[serde(serialize_with = "super::keyword")]
+    pub setting: String,
+    pub given: String,
+    pub used: String,
+    /// The file that overrides it.
+    pub by: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Published {
+    pub id: String,
+    pub version: String,
+    /// `sha256:` and the hash of the file, in hexadecimal.
+    #[serde(serialize_with = "super::keyword")]
+    pub digest: String,
+    pub registry: String,
+    /// Whether the registry was down, so that the job used its last good copy.
+    pub is_last_good_copy: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -41,6 +41,9 @@ pub struct Job {
     /// Spark's application id, or else a random one.
     pub run_id: String,
     pub name: Option<String>,
+    /// The name of the main script of a Python pipeline.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script: Option<String>,
     pub user: Option<String>,
     pub start_time_ms: u64,
     /// The `jobAttributes` setting.
@@ -92,6 +95,9 @@ pub struct Validation {
     #[serde(default)]
     #[cfg_attr(test, schemars(skip_serializing_if = "Vec::is_empty"))]
     pub notices: Vec<Notice>,
+    /// The breaches of policies that stop nothing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub policy_notices: Vec<PolicyNotice>,
     pub data_quality: Vec<Quality>,
     /// On Beam, how much is checked of each write to an output.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -148,6 +154,20 @@ pub struct Waived {
     pub reason: String,
     /// The last day on which the waiver holds.
     pub expires: String,
+}
+
+/// A breach of a policy that only warns, or from which the contract is exempt.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct PolicyNotice {
+    /// The policy's id.
+    pub policy: String,
+    pub message: String,
+    /// The reason for the exemption, if there is one.
+    pub exemption: Option<String>,
+    /// The last day on which that holds, if it has one.
+    pub review_by: Option<String>,
 }
 
 /// What the plan says of one constraint.

@@ -4,6 +4,7 @@
 mod beam_fields;
 mod beam_steps;
 mod connector_support;
+mod custom_rules_page;
 mod damage;
 mod depth;
 mod engines_page;

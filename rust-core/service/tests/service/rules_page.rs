@@ -21,7 +21,8 @@ rules:
 
 A rule applies to every output, unless it names some under `outputs`. A rule of the type `compatibility`, or of a type that
 starts with `x-`, can have any keys. It is kept as a note, and listed as not checked. If an engine cannot check a rule, as
-Beam cannot because its steps are opaque, it refuses the contract with `UNSUPPORTED_CONTRACT_FEATURE`.
+Beam cannot because its steps are opaque, it refuses the contract with `UNSUPPORTED_CONTRACT_FEATURE`. For anything
+that these rules do not cover, write [a custom rule](custom-rules.md).
 
 | Rule | What it requires | Checked on |
 |---|---|---|

@@ -43,7 +43,7 @@ fn open(settings: &[&str]) -> Result<Gate, Refusal> {
     };
     Gate::open(&config).map_err(|failure| match failure {
         LoadError::Refused(refusal) => *refusal,
-        LoadError::NeedsFiles(names) => panic!("{names:?}"),
+        needs => panic!("{needs:?}"),
     })
 }
 

@@ -123,3 +123,16 @@ function paged(items, { noun, size, words, draw }) {
     items.length > size && html("div", { class: "tools" }, filter, status, previous, next);
   return { element: html("div", {}, tools, body), reveal };
 }
+
+function offerThemes() {
+  const toggle = document.getElementById("theme");
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const use = (isDark) => {
+    document.documentElement.style.colorScheme = isDark ? "dark" : "light";
+    toggle.setAttribute("aria-pressed", isDark);
+  };
+  toggle.addEventListener("click", () => use(toggle.getAttribute("aria-pressed") !== "true"));
+  system.addEventListener("change", () => use(system.matches));
+  use(system.matches);
+  toggle.hidden = false;
+}

@@ -50,6 +50,20 @@ function omissions({ report }) {
   return parts.length > 0 && html("p", { class: "notice" }, message);
 }
 
+const publishedFacts = ({ id, version, digest, isLastGoodCopy }) => [
+  `${id}@${version} `,
+  code(digest),
+  isLastGoodCopy && [" ", chip("The last good copy", "warned")],
+];
+
+const overrideFacts = ({ setting, given, used, by }) => [
+  code(`${setting}=${given}`),
+  " became ",
+  used ? code(used) : "its default",
+  ", by ",
+  code(by),
+];
+
 function runSection({ run: { job, report }, check }) {
   const show = (value) => code(typeof value === "string" ? value : JSON.stringify(value));
   const isSet = ([, value]) => value != null && !["[]", "{}"].includes(JSON.stringify(value));
@@ -66,6 +80,9 @@ function runSection({ run: { job, report }, check }) {
     ["Run id", job.runId != null && code(job.runId)],
     ["Write key", check.writeKey != null && code(check.writeKey)],
     ["Contract file", check.contractFile != null && code(check.contractFile)],
+    ["Published", report.published && publishedFacts(report.published)],
+    ...list(report.policies).map((file) => ["Policy", code(file)]),
+    ...list(report.overrides).map((it) => ["Overridden", overrideFacts(it)]),
     ...pairs(job.attributes),
   ]);
   const settings = terms("facts", pairs(report.settings));

@@ -56,6 +56,27 @@ function noticesSection({ check }) {
   return section("notices", ["Notices", chip(numbers.format(notices.length))], view.element);
 }
 
+function policiesSection({ check }) {
+  const notices = list(check.policyNotices);
+  const standing = ({ exemption, reviewBy }) =>
+    exemption == null
+      ? chip("Warns", "warned")
+      : [chip(reviewBy ? `Exempt until ${reviewBy}` : "Exempt"), " ", quiet(exemption)];
+  const view = paged(notices, {
+    noun: "policies",
+    size: 20,
+    words: (it) => [it.message, it.exemption],
+    draw: (shown) =>
+      html(
+        "ul",
+        {},
+        shown.map((it) => html("li", {}, prose(it.message), " ", standing(it))),
+      ),
+  });
+  const title = ["Policies", chip(numbers.format(notices.length))];
+  return notices.length > 0 && section("policies", title, view.element);
+}
+
 /** The worst comes first. */
 const QUALITY = new Map([
   ["Violated", ["Violated", "refused", "No value that the column can take satisfies it"]],

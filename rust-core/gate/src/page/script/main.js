@@ -89,6 +89,7 @@ function entryView(entry) {
     violationsSection("violations", "Violations", entry, entry.violations, tone, writes.trace),
     violationsSection("waived", "Waived", entry, entry.waived, "warned", writes.trace),
     noticesSection(entry),
+    policiesSection(entry),
     coverageSection(entry),
     writes.elements,
     qualitySection(entry),
@@ -173,23 +174,11 @@ function navigation(entries) {
   return { element, select };
 }
 
-function offerThemes() {
-  const toggle = document.getElementById("theme");
-  const system = matchMedia("(prefers-color-scheme: dark)");
-  const use = (isDark) => {
-    document.documentElement.style.colorScheme = isDark ? "dark" : "light";
-    toggle.setAttribute("aria-pressed", isDark);
-  };
-  toggle.addEventListener("click", () => use(toggle.getAttribute("aria-pressed") !== "true"));
-  system.addEventListener("change", () => use(system.matches));
-  use(system.matches);
-  toggle.hidden = false;
-}
-
 function start() {
-  const runs = JSON.parse(document.getElementById("runs").textContent);
+  const { runs, fleet } = JSON.parse(document.getElementById("runs").textContent);
   const entries = entriesOf(runs);
   const main = html("main");
+  const overview = fleet && fleetSection(fleet, entries);
   const nav = entries.length > 1 && navigation(entries);
   refill(document.getElementById("page"), nav && nav.element, main);
   offerThemes();
@@ -201,7 +190,7 @@ function start() {
   function route() {
     const entry = entries.find(({ id }) => `#${id}` === location.hash) ?? entries[0];
     if (nav) nav.select(entry);
-    refill(main, entry && entryView(entry));
+    refill(main, overview, entry && entryView(entry));
     if (main.getBoundingClientRect().top < 0) main.scrollIntoView();
   }
   addEventListener("hashchange", route);

@@ -35,7 +35,7 @@ final class Bypass {
         Refusals.unverifiable(
             "The job hands its pipeline straight to a runner, so the gate cannot check it",
             "Call pipeline.run(), or call InvaractBeam.verify(pipeline) before the runner's run.");
-    Mode mode = Mode.of(Settings.of(options));
+    Mode mode = Settings.modeOf(Settings.of(options));
     if (mode == Mode.ENFORCE) {
       throw refusal;
     }

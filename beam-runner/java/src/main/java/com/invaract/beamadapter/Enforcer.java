@@ -41,7 +41,7 @@ final class Enforcer {
       boolean mayRun,
       Function<Optional<Pass>, T> then) {
     Map<String, String> settings = failingClosed(() -> Settings.of(options));
-    Mode mode = Mode.of(settings);
+    Mode mode = Settings.modeOf(settings);
     Opening start = new Opening(Core.bundled(), "beamJava", settings, new BeamFiles());
     Optional<Gate> gate = inMode(mode, () -> starting(start, options, () -> open(start, options)));
     Optional<Publisher> opened =
@@ -121,9 +121,7 @@ final class Enforcer {
   private static Gate open(Opening start, InvaractOptions options) {
     Gate gate = start.open(BeamFiles.workingDirectory());
     gate.warnings().forEach(warning -> LOG.warn("{}", warning));
-    if (gate.publish().isPresent()) {
-      gate.describeJob(jobOf(options));
-    }
+    gate.describeJob(jobOf(options));
     return gate;
   }
 

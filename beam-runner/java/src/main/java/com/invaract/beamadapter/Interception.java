@@ -1,6 +1,7 @@
 package com.invaract.beamadapter;
 
 import com.invaract.beamadapter.guard.Members;
+import com.invaract.verification.bridge.Pinned;
 import com.invaract.verification.bridge.Refusals;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
@@ -66,18 +67,19 @@ final class Interception extends ConcurrentHashMap<String, Object> {
   }
 
   /**
-   * Returns whether the options, or failing those the command line, name a contract or a dry run.
+   * Returns whether the options, or failing those the command line, name a contract or a dry run,
+   * or there is a pinned file.
    */
   static boolean asksForGate(PipelineOptions options) {
     InvaractOptions settings = options.as(InvaractOptions.class);
     if (!names(settings)) {
       String[] flags = CommandLine.flags().toArray(String[]::new);
       InvaractOptions given = PipelineOptionsFactory.fromArgs(flags).as(InvaractOptions.class);
-      if (names(given)) {
+      if (names(given) || Pinned.isSet()) {
         Settings.fill(settings, given);
       }
     }
-    return names(settings);
+    return names(settings) || Pinned.isSet();
   }
 
   @Override

@@ -35,6 +35,16 @@ public interface InvaractOptions extends PipelineOptions {
 
   void setInvaractWaivers(String value);
 
+  @Description("A YAML file of policies that every contract has to keep.")
+  String getInvaractOrgPolicy();
+
+  void setInvaractOrgPolicy(String value);
+
+  @Description("Comma list of further policy files, which only add.")
+  String getInvaractOrgPolicyOverlays();
+
+  void setInvaractOrgPolicyOverlays(String value);
+
   @Description("Prove the contract's constraints from the plan.")
   String getInvaractStaticDataQuality();
 
@@ -54,6 +64,11 @@ public interface InvaractOptions extends PipelineOptions {
   String getInvaractRejectUndeclaredFields();
 
   void setInvaractRejectUndeclaredFields(String value);
+
+  @Description("Refuse a write that takes values from an input of the type CONTROL.")
+  String getInvaractRoleConsistency();
+
+  void setInvaractRoleConsistency(String value);
 
   @Description("Comma list of locations under which anything may be written or dropped.")
   String getInvaractScratch();
@@ -79,6 +94,31 @@ public interface InvaractOptions extends PipelineOptions {
   String getInvaractLocationMap();
 
   void setInvaractLocationMap(String value);
+
+  @Description("A service that resolves each ref://id that locationMap does not.")
+  String getInvaractLocationUrl();
+
+  void setInvaractLocationUrl(String value);
+
+  @Description("The environment variable that holds a bearer token for locationUrl.")
+  String getInvaractLocationTokenEnv();
+
+  void setInvaractLocationTokenEnv(String value);
+
+  @Description("The registry's URI or HTTP(S) URL, for contract=registry://id@version.")
+  String getInvaractRegistryUrl();
+
+  void setInvaractRegistryUrl(String value);
+
+  @Description("The environment variable that holds a bearer token for registryUrl.")
+  String getInvaractRegistryTokenEnv();
+
+  void setInvaractRegistryTokenEnv(String value);
+
+  @Description("The folder for last good copies from registryUrl and locationUrl.")
+  String getInvaractRegistryCache();
+
+  void setInvaractRegistryCache(String value);
 
   @Description("How long a file system, a catalog or a database has to answer the gate.")
   String getInvaractReadTimeoutSeconds();

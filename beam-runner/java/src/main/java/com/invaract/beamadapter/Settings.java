@@ -1,6 +1,9 @@
 package com.invaract.beamadapter;
 
 import com.invaract.beamadapter.guard.Members;
+import com.invaract.verification.bridge.Core;
+import com.invaract.verification.bridge.Mode;
+import com.invaract.verification.bridge.Pinned;
 import java.lang.reflect.Method;
 import java.util.HashMap;
 import java.util.Locale;
@@ -26,6 +29,11 @@ final class Settings {
       }
     }
     return settings;
+  }
+
+  /** Returns the mode that is in force, which a pinned file may set. */
+  static Mode modeOf(Map<String, String> settings) {
+    return Mode.of(Pinned.over(Core.bundled(), "beamJava", settings));
   }
 
   /** Gives {@code options} each setting of {@code more} that it lacks. */

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -27,7 +28,7 @@ public final class Gate {
   private final Core core;
   private final long id;
   private final Message guide;
-  private final Message publish;
+  private volatile Message publish;
   private final List<String> warnings;
 
   /** Reads the files that settings name, through the engine's file systems. */
@@ -63,7 +64,7 @@ public final class Gate {
     this.core = core;
     this.id = opened.number("gate");
     this.guide = opened.object("guide");
-    this.warnings = opened.texts("warnings");
+    this.warnings = new ArrayList<>(opened.texts("warnings"));
     this.publish = opened.has("publish") ? opened.object("publish") : null;
     JsonWriter close = new JsonWriter().value(Map.of("close", Map.of("gate", id)));
     CLEANER.register(this, () -> core.dispatch(close.toBytes()));
@@ -95,6 +96,10 @@ public final class Gate {
     return warnings;
   }
 
+  void warn(String warning) {
+    warnings.add(warning);
+  }
+
   /** Returns what the core wants to be told of a plan, and what it does not. */
   public Message guide() {
     return guide;
@@ -121,9 +126,13 @@ public final class Gate {
     return Optional.ofNullable(publish);
   }
 
-  /** Takes any of engineVersion, runId, name, user and startTimeMs, for events and the report. */
+  /**
+   * Takes any of engineVersion, runId, name, user and startTimeMs. They can move the report and the
+   * draft.
+   */
   public void describeJob(Map<String, ?> job) {
-    call("describeJob", Map.of("gate", id, "job", job));
+    Message described = call("describeJob", Map.of("gate", id, "job", job)).object("described");
+    publish = described.has("publish") ? described.object("publish") : null;
   }
 
   /** Tells the core of something that the engine has done, and returns what to publish of it. */

@@ -6,7 +6,7 @@ import java.util.Map;
 
 /** The core's library, loaded once for each class loader. */
 final class NativeCore {
-  private static final long PROTOCOL = 3;
+  private static final long PROTOCOL = 4;
 
   /** Why the library cannot be used, or null. */
   private static final String FAILURE = load();

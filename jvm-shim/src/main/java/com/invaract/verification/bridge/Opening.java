@@ -11,6 +11,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.FutureTask;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
@@ -19,11 +20,11 @@ public final class Opening {
   /** An object store takes tens of milliseconds for each file, and a folder can have thousands. */
   private static final int READERS = 32;
 
-  public final Map<String, String> settings;
   public final Gate.Files files;
 
   private final Core core;
   private final String engine;
+  private final Map<String, String> settings;
   private final Map<String, Object> contents = new ConcurrentHashMap<>();
 
   /** The stamps of the files that this has sent, and of those that the reading before it did. */
@@ -47,9 +48,14 @@ public final class Opening {
     this.files = files;
   }
 
+  /** Returns the job's settings, with any that are pinned in their place. */
+  public Map<String, String> settings() {
+    return Pinned.over(core, engine, settings);
+  }
+
   public Deadline deadline() {
     if (deadline == null) {
-      Message limits = core.ask("deadline", request(Map.of()));
+      Message limits = core.ask("deadline", request(Map.of("settings", settings())));
       deadline = new Deadline(limits.number("seconds"), limits.number("restSeconds"));
     }
     return deadline;
@@ -63,7 +69,26 @@ public final class Opening {
    */
   public Gate open(String workingDirectory) {
     this.workingDirectory = workingDirectory;
-    return new Gate(core, ask("open", Map.of()).object("opened"), deadline());
+    Message opened = ask("open", Map.of()).object("opened");
+    Gate gate = new Gate(core, opened, deadline());
+    List<Message> copies = opened.objects("copies");
+    try {
+      if (!copies.isEmpty()) {
+        deadline().within("the folder of copies", () -> keep(copies));
+      }
+    } catch (Exception | LinkageError e) {
+      gate.warn(
+          "Invaract could not keep its last good copies in registryCache: "
+              + e.getClass().getName());
+    }
+    return gate;
+  }
+
+  private Void keep(List<Message> copies) throws IOException {
+    for (Message copy : copies) {
+      files.write(copy.text("location"), Base64.getDecoder().decode(copy.text("base64")));
+    }
+    return null;
   }
 
   /** Makes later readings, which do not read again what has kept its stamp since this one. */
@@ -96,9 +121,29 @@ public final class Opening {
         return answer;
       }
       Message wanted = answer.object("read");
+      int limit = (int) wanted.number("limit");
       wanted.texts("locations").stream()
           .collect(Collectors.groupingBy(Deadline::storeOf))
-          .forEach((store, locations) -> readAll(store, locations, (int) wanted.number("limit")));
+          .forEach(
+              (store, all) ->
+                  from(store, inParallel(all, it -> contents.putIfAbsent(it, read(it, limit)))));
+      wanted.objects("fetches").stream()
+          .collect(Collectors.groupingBy(it -> Deadline.storeOf(it.text("location"))))
+          .forEach((store, all) -> fetchAll(store, all, limit));
+    }
+  }
+
+  /** The same with no deadline, as the answer is what says how long that is. */
+  Message askOfLocalFiles(String name) {
+    while (true) {
+      Message answer = core.call(new JsonWriter().value(Map.of(name, request(Map.of()))));
+      if (!answer.has("read")) {
+        return answer;
+      }
+      Message wanted = answer.object("read");
+      wanted
+          .texts("locations")
+          .forEach(it -> contents.put(it, read(it, (int) wanted.number("limit"))));
     }
   }
 
@@ -119,34 +164,50 @@ public final class Opening {
   private Map<String, Object> request(Map<String, ?> more) {
     Map<String, Object> request = new HashMap<>(more);
     request.put("engine", engine);
-    request.put("settings", settings);
+    request.putIfAbsent("settings", settings);
     request.put("workingDirectory", workingDirectory);
     // A read that was given up on may yet add to them.
     request.put("files", new HashMap<>(contents));
     return request;
   }
 
-  private void readAll(String store, List<String> locations, int limit) {
-    Queue<String> unread = new ConcurrentLinkedQueue<>(locations);
+  /** The core can do without these, so a store that gives no answer refuses nothing here. */
+  private void fetchAll(String store, List<Message> fetches, int limit) {
+    Consumer<Message> fetch =
+        it -> {
+          String location = it.text("location");
+          contents.putIfAbsent(
+              location,
+              it.fields().get("headers") == null
+                  ? read(location, limit)
+                  : HttpGet.of(location, it.textsByName("headers"), limit));
+        };
+    try {
+      deadline().notAgain().within(store, store, inParallel(fetches, fetch), contents::size);
+    } catch (Exception noAnswer) {
+      fetches.forEach(it -> giveUpOn(it.text("location")));
+    }
+  }
+
+  private static <T> Callable<Void> inParallel(List<T> items, Consumer<T> read) {
+    Queue<T> unread = new ConcurrentLinkedQueue<>(items);
     Runnable reader =
         () -> {
-          for (String location = unread.poll(); location != null; location = unread.poll()) {
-            contents.put(location, read(location, limit));
+          for (T item = unread.poll(); item != null; item = unread.poll()) {
+            read.accept(item);
           }
         };
-    from(
-        store,
-        () -> {
-          List<FutureTask<?>> readers = new ArrayList<>();
-          while (readers.size() < Math.min(READERS, locations.size())) {
-            readers.add(new FutureTask<>(reader, null));
-          }
-          readers.forEach(Deadline::start);
-          for (FutureTask<?> task : readers) {
-            Failures.resultOf(task);
-          }
-          return null;
-        });
+    return () -> {
+      List<FutureTask<?>> readers = new ArrayList<>();
+      while (readers.size() < Math.min(READERS, items.size())) {
+        readers.add(new FutureTask<>(reader, null));
+      }
+      readers.forEach(Deadline::start);
+      for (FutureTask<?> task : readers) {
+        Failures.resultOf(task);
+      }
+      return null;
+    };
   }
 
   private Object read(String location, int limit) {

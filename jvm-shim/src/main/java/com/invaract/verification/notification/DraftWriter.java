@@ -12,9 +12,6 @@ import java.util.List;
 
 /** Puts a dry run's draft in its file, or failing that in the log. */
 final class DraftWriter {
-  /** Null if the draft goes to the log. */
-  final String path;
-
   private final Gate gate;
   private final Publisher.AtomicFiles files;
   private final Redaction redaction;
@@ -22,19 +19,25 @@ final class DraftWriter {
   /** The latest text that has reached the file or the log. */
   private volatile String delivered;
 
-  DraftWriter(Gate gate, Message target, Publisher.AtomicFiles files, Redaction redaction) {
+  private boolean hasWarned;
+
+  DraftWriter(Gate gate, Publisher.AtomicFiles files, Redaction redaction) {
     this.gate = gate;
     this.files = files;
     this.redaction = redaction;
-    String wanted = target.text("path");
-    boolean isTaken = wanted != null && leadsInto(wanted, target.texts("protectedPaths"));
-    if (isTaken) {
-      Log.warn("Invaract: the draft goes to the log, as its path leads to a file that is read");
-    }
-    path = isTaken ? null : wanted;
   }
 
+  /** The path is known only once the job has been described. */
   void write() throws IOException {
+    Message target = gate.publish().orElseThrow().object("draft");
+    String path = target.text("path");
+    if (path == null || leadsInto(path, target.texts("protectedPaths"))) {
+      if (!hasWarned) {
+        Log.warn("Invaract: the draft goes to the log, as its path leads to a file that is read");
+      }
+      hasWarned = true;
+      return;
+    }
     String text = gate.draft(redaction);
     if (!text.equals(delivered)) {
       files.write(path, text.getBytes(StandardCharsets.UTF_8));

@@ -58,15 +58,13 @@ public final class Publisher implements AutoCloseable {
     Message report =
         plan.filter(it -> it.has("report")).map(it -> it.object("report")).orElse(null);
     reportWriter =
-        report == null
-            ? null
-            : new ReportWriter("report", report, () -> writeReport(gate, report, files));
+        report == null ? null : new ReportWriter("report", report, () -> writeReport(gate, files));
     if (reportWriter != null) {
       writers.add(reportWriter);
     }
     Message target = plan.filter(it -> it.has("draft")).map(it -> it.object("draft")).orElse(null);
-    draft = target == null ? null : new DraftWriter(gate, target, files, redaction);
-    if (draft != null && draft.path != null) {
+    draft = target == null ? null : new DraftWriter(gate, files, redaction);
+    if (draft != null && target.text("path") != null) {
       writers.add(new ReportWriter("draft", target, draft::write));
     }
   }
@@ -156,7 +154,8 @@ public final class Publisher implements AutoCloseable {
     }
   }
 
-  private void writeReport(Gate gate, Message target, AtomicFiles files) throws IOException {
+  private void writeReport(Gate gate, AtomicFiles files) throws IOException {
+    Message target = gate.publish().orElseThrow().object("report");
     byte[] json = redaction.apply("report", gate.report());
     files.write(target.text("jsonPath"), json);
     files.write(target.text("pagePath"), Gate.page(json));

@@ -58,15 +58,15 @@ public final class RefusedStart {
       return start.ask("refusedStart", facts).object("refusedStart");
     } catch (ContractViolationException noAnswer) {
       // That file is the only one that the core asks for.
-      start.giveUpOn(start.settings.getOrDefault("notifyConfig", "").strip());
+      start.giveUpOn(start.settings().getOrDefault("notifyConfig", "").strip());
       return start.ask("refusedStart", facts).object("refusedStart");
     }
   }
 
   /** Only the core can make a report. No command takes an empty one for a pass. */
   private static void emptyReport(Opening start) throws Exception {
-    String folder = start.settings.getOrDefault("report", "").strip();
-    if (!folder.isEmpty()) {
+    String folder = start.settings().getOrDefault("report", "").strip();
+    if (!folder.isEmpty() && !folder.contains("{app}") && !folder.contains("{run}")) {
       Deadline deadline = new Deadline(SECONDS_WITHOUT_CORE, 0);
       write(start, deadline, folder.replaceFirst("/?$", "/report.json"), new byte[0]);
       write(start, deadline, folder.replaceFirst("/?$", "/report.html"), new byte[0]);

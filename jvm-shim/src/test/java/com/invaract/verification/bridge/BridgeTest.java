@@ -117,14 +117,14 @@ class BridgeTest {
 
   @Test
   void eachClassLoaderLoadsACopyOfItsOwn() throws Throwable {
-    assertThat(helloFromNewLoader()).contains("\"protocol\":3").isEqualTo(helloFromNewLoader());
+    assertThat(helloFromNewLoader()).contains("\"protocol\":4").isEqualTo(helloFromNewLoader());
   }
 
   @Test
   void anUnusableTemporaryFolderIsPassedOver() throws Throwable {
     String usual = System.setProperty("java.io.tmpdir", folder.resolve("absent").toString());
     try {
-      assertThat(helloFromNewLoader()).contains("\"protocol\":3");
+      assertThat(helloFromNewLoader()).contains("\"protocol\":4");
     } finally {
       System.setProperty("java.io.tmpdir", usual);
     }
@@ -148,7 +148,7 @@ class BridgeTest {
     Files.writeString(folder.resolve(VERSION), "9.9.9");
 
     assertThatThrownBy(this::helloFromNewLoader)
-        .hasMessageContaining("and the jar needs version 9.9.9 (protocol 3)");
+        .hasMessageContaining("and the jar needs version 9.9.9 (protocol 4)");
   }
 
   @Test

@@ -3,11 +3,12 @@ package com.invaract.sparkadapter.attach;
 import static com.invaract.sparkadapter.observe.Log.LOG;
 
 import com.invaract.verification.ContractViolationException;
+import com.invaract.verification.bridge.Core;
 import com.invaract.verification.bridge.Failures;
 import com.invaract.verification.bridge.Mode;
+import com.invaract.verification.bridge.Pinned;
 import com.invaract.verification.bridge.Refusals;
 import java.util.Collections;
-import java.util.Map;
 import java.util.Set;
 import java.util.WeakHashMap;
 import org.apache.spark.SparkContext;
@@ -111,14 +112,16 @@ public final class Attachment {
   /** Stops the job, unless the gate only warns or was not asked for. */
   public static void cannotAttach(Throwable fault) {
     SparkEnv running = SparkEnv.get();
-    Map<String, String> settings = running == null ? null : LaunchSettings.of(running.conf());
-    if (settings == null || (!settings.isEmpty() && Mode.of(settings) == Mode.ENFORCE)) {
+    if (running != null && !LaunchSettings.hasAny(running.conf())) {
+      return;
+    }
+    if (running == null
+        || Mode.of(Pinned.over(Core.bundled(), "spark", LaunchSettings.of(running.conf())))
+            == Mode.ENFORCE) {
       throw Refusals.unverifiable(
           "Invaract cannot attach to this Spark: " + fault, "Use Spark 3.5 or 4.");
     }
-    if (!settings.isEmpty()) {
-      LOG.error("{}", Mode.warnMessage(fault));
-    }
+    LOG.error("{}", Mode.warnMessage(fault));
   }
 
   public static <T> Set<T> weakSet() {

@@ -1,6 +1,7 @@
 package com.invaract.sparkadapter.attach;
 
 import com.invaract.sparkadapter.compat.Reflect;
+import com.invaract.verification.bridge.Pinned;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.spark.SparkConf;
@@ -24,9 +25,9 @@ public final class LaunchSettings {
     return settings;
   }
 
-  /** Whether a conf has any of the gate's settings. */
+  /** Whether an application has any of the gate's settings, in this conf or in a pinned file. */
   static boolean hasAny(SparkConf conf) {
-    return !of(conf).isEmpty();
+    return Pinned.isSet() || !of(conf).isEmpty();
   }
 
   /**
@@ -36,7 +37,7 @@ public final class LaunchSettings {
   public static synchronized boolean copyIntoContext(SparkSession session)
       throws ReflectiveOperationException {
     SparkConf conf = session.sparkContext().conf();
-    if (!hasAny(conf)) {
+    if (of(conf).isEmpty()) {
       Map<String, String> given = of(new SparkConf(true));
       given.putAll(ofScalaMap(Reflect.get(session, "initialSessionOptions")));
       given.forEach((key, value) -> conf.set(PREFIX + key, value));

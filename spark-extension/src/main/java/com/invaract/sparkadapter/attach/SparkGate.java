@@ -15,6 +15,7 @@ import com.invaract.verification.bridge.Core;
 import com.invaract.verification.bridge.Gate;
 import com.invaract.verification.bridge.Mode;
 import com.invaract.verification.bridge.Opening;
+import com.invaract.verification.bridge.Pinned;
 import com.invaract.verification.bridge.Refusals;
 import com.invaract.verification.notification.RefusedStart;
 import java.util.HashMap;
@@ -61,7 +62,7 @@ public final class SparkGate {
   }
 
   private SparkGate(Core core, Map<String, String> settings, SparkConf conf, boolean isFirstTry) {
-    mode = Mode.of(settings);
+    mode = Mode.of(Pinned.over(core, "spark", settings));
     Enforcer opened = null;
     if (mode == Mode.OFF) {
       LOG.warn("Invaract is off: mode=off. No contract is read, and nothing is checked.");

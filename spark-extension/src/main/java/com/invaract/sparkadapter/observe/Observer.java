@@ -67,8 +67,9 @@ public final class Observer {
     return active;
   }
 
+  /** A rule can ask who the job is, so even one that is not observed is described. */
   public synchronized void attach(SparkContext spark) {
-    if (active && context.get() != spark) {
+    if (gate != null && context.get() != spark) {
       context = new WeakReference<>(spark);
       runSafely(
           () -> {
@@ -79,18 +80,20 @@ public final class Observer {
             job.put("user", spark.sparkUser());
             job.put("startTimeMs", spark.startTime());
             gate.describeJob(job);
-            files.use(spark.hadoopConfiguration());
-            ApplicationListener.register(spark, this);
-            publisher.expectClose();
-            publisher.begin();
+            if (active) {
+              files.use(spark.hadoopConfiguration());
+              ApplicationListener.register(spark, this);
+              publisher.expectClose();
+              publisher.begin();
+            }
           });
     }
   }
 
   /** A cloned session already has its parent's listeners. */
   public void attach(SparkSession session) {
+    attach(session.sparkContext());
     if (active) {
-      attach(session.sparkContext());
       runSafely(
           () -> {
             ExecutionListenerManager listeners = session.listenerManager();

@@ -1,5 +1,7 @@
 //! `invaract diff`: what changed in a contract, whom that breaks, and whether its version says so.
 
+mod folders;
+
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -14,12 +16,14 @@ use crate::output::{self, BAD, DOUBTFUL, FindingsFormat, GOOD, counted, paint};
 use crate::{Response, files};
 
 #[derive(clap::Args)]
-#[command(after_help = "Exit status: 1 if the version does not rise enough for the changes.")]
+#[command(
+    after_help = "Exit status: 1 if the version does not rise enough for the changes, or if they break a consumer."
+)]
 pub struct Args {
-    /// The contract as it is
+    /// The contract, or the folder of contracts, as it is
     old: PathBuf,
 
-    /// The contract as it would be
+    /// The same, as it would be
     new: PathBuf,
 
     /// Compare ODCS files on this server only, and not on each that both have
@@ -32,7 +36,18 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> io::Result<Response> {
-    let Some(diff) = compare(args) else { return Ok(Response::CouldNotRun) };
+    match [&args.old, &args.new].map(|it| it.is_dir()) {
+        [true, true] => return folders::run(args),
+        [false, false] => {}
+        _ if args.old.exists() && args.new.exists() => {
+            output::complain(&"give two contracts or two folders, and not one of each");
+            return Ok(Response::CouldNotRun);
+        }
+        _ => {}
+    }
+    let Some(diff) = compare([&args.old, &args.new], args.server.as_deref()) else {
+        return Ok(Response::CouldNotRun);
+    };
     let file = args.new.to_string_lossy();
     output::print(&match args.format {
         FindingsFormat::Text => text(&diff),
@@ -44,26 +59,32 @@ pub fn run(args: &Args) -> io::Result<Response> {
 }
 
 /// `None` once it has said why.
-fn compare(args: &Args) -> Option<Diff> {
+fn compare(paths: [&Path; 2], server: Option<&str>) -> Option<Diff> {
     // Read once, as either can be a pipe: `<(git show main:orders.yaml)`.
-    let [old_bytes, new_bytes] = [&args.old, &args.new]
-        .map(|path| files::read_bytes(path).inspect_err(|error| output::complain(error)).ok());
-    let (old_bytes, new_bytes) = old_bytes.zip(new_bytes)?;
+    let [old, new] = paths.map(|path| {
+        Some((path, files::read_bytes(path).inspect_err(|error| output::complain(error)).ok()?))
+    });
+    let (old, new) = old.zip(new)?;
+    between([(old.0, &old.1), (new.0, &new.1)], server)
+}
+
+/// The same for two files that have been read.
+pub fn between([old, new]: [(&Path, &[u8]); 2], chosen: Option<&str>) -> Option<Diff> {
     let both = |server: ServerChoice<'_>| {
-        understand(&args.old, &old_bytes, server).zip(understand(&args.new, &new_bytes, server))
+        understand(old.0, old.1, server).zip(understand(new.0, new.1, server))
     };
-    let (old, new) = both(args.server.as_deref().map_or(ServerChoice::Any, ServerChoice::Named))?;
+    let (old, new) = both(chosen.map_or(ServerChoice::Any, ServerChoice::Named))?;
     if !old.unchecked.is_empty() && !new.unchecked.is_empty() {
         output::warn(&"of what `lint` lists as not checked, only the presence is compared");
     }
-    let shared = new.servers.iter().filter(|it| args.server.is_none() && old.servers.contains(it));
+    let shared = new.servers.iter().filter(|it| chosen.is_none() && old.servers.contains(it));
     let on_server =
         |name: &String| both(ServerChoice::Named(name)).map(|it| (name.clone(), it.0, it.1));
     let servers: Vec<_> = shared.map(on_server).collect::<Option<_>>()?;
     Some(Diff::on_servers(&servers).unwrap_or_else(|| Diff::between(&old, &new)))
 }
 
-fn understand(path: &Path, bytes: &[u8], server: ServerChoice<'_>) -> Option<Contract> {
+pub fn understand(path: &Path, bytes: &[u8], server: ServerChoice<'_>) -> Option<Contract> {
     let reading = contract::read_on(
         &rules::types(),
         server,
@@ -77,7 +98,7 @@ fn understand(path: &Path, bytes: &[u8], server: ServerChoice<'_>) -> Option<Con
     reading.contract
 }
 
-fn text(Diff { changes, version }: &Diff) -> String {
+pub fn text(Diff { changes, version }: &Diff) -> String {
     let mut text = String::new();
     for (needs, style) in [(Bump::Major, BAD), (Bump::Minor, DOUBTFUL), (Bump::None, GOOD)] {
         let mut group: Vec<&Change> = changes.iter().filter(|it| it.needs == needs).collect();

@@ -1,0 +1,5 @@
+//! What the reports and the contracts of many applications say together.
+
+pub mod drafts;
+pub mod graph;
+pub mod status;
