@@ -80,6 +80,11 @@ def test_the_guide_leads_three_jobs_from_a_dry_run_to_enforcement(launcher):
     assert "revenue needs `amount` to be double" in lint
     assert "OUTPUT_FIELD_TYPE_MISMATCH" in check
 
+    edited = run('invaract status "$PLATFORM/runs" --contracts proposed')
+    assert "it has not run under orders@0.2.0" in edited and "2 ready" in edited
+    proposed.write_text(proposed.read_text().replace("0.2.0", "0.1.0"))
+    assert "has been edited" in run('invaract status "$PLATFORM/runs" --contracts proposed')
+
     assert "Published orders@1.0.0" in run(promote)
     output = run(turn_off, status=1, amount="true")
     assert "overrides the job's spark.invaract.mode=off with enforce" in output

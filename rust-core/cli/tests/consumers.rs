@@ -232,3 +232,34 @@ fn two_contracts_of_a_folder_cannot_share_an_id() {
     folder.run("lint new/copy.yaml new/clean.yaml").expect(0, &[]);
     folder.run("diff old new").expect(2, &["both have the id `clean`"]);
 }
+
+#[test]
+fn a_consumer_is_broken_by_another_format_or_by_the_loss_of_its_partition_folders() {
+    let day = "{name: day, type: date, partitioned: true}";
+    let producer = |format: &str, fields: &str| {
+        stage("p", ("/raw", ""), ("/mid", fields))
+            .replace("name: out,", &format!("name: out, {format},"))
+    };
+    let csv = "format: csv, csv: {header: true}";
+    let consumer = stage("c", ("/mid/day=*", ""), ("/end", ""))
+        .replace("name: in,", &format!("name: in, {csv},"));
+    let folder = Folder::of(&[
+        ("old/c.yaml", &consumer),
+        ("new/c.yaml", &consumer),
+        ("old/p.yaml", &producer(csv, day)),
+    ]);
+    folder.run("lint old").expect(0, &["0 errors"]);
+
+    for (changed, cause) in [
+        (producer("format: orc", day), "reads it as csv, and p writes it as orc"),
+        (
+            producer(&csv.replace("true", "false"), day),
+            "reads it with the `header` `true`, and p writes it with `false`",
+        ),
+        (producer(csv, "{name: day, type: date}"), "needs a folder for each value of `day`"),
+    ] {
+        folder.write("new/p.yaml", &changed.replace("1.0.0", "2.0.0"));
+        folder.run("diff old new").expect(1, &[cause, "1 consumer broken."]);
+        folder.run("lint new").expect(1, &["unmet-demand"]);
+    }
+}

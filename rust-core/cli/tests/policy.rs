@@ -269,3 +269,40 @@ exemptions:
         .run("lint c --policy p.yaml")
         .expect(0, &found);
 }
+
+#[test]
+fn a_text_that_the_view_spells_in_another_way_is_a_mistake() {
+    let lint = |expression: &str| {
+        let rule =
+            format!("{{type: expression, id: x, message: No, expression: \"{expression}\"}}");
+        let text =
+            format!("id: a\nversion: 1.0\noutputs: [{{name: o, location: /o}}]\nrules: [{rule}]");
+        Folder::of(&[("a.yaml", &text)]).run("lint a.yaml")
+    };
+    for (wrong, help, right) in [
+        ("write.columns.all(c, !('PII' in c.tags))", "write `pii`", ("PII", "pii")),
+        ("write.format != 'Parquet'", "write `parquet`", ("Parquet", "parquet")),
+        ("write.columns.all(c, c.type != 'bigint')", "write `long`", ("bigint", "long")),
+        (
+            "write.columns.all(c, !(c.type in ['decimal(12, 2)']))",
+            "write `decimal(12,2)`",
+            (", 2", ",2"),
+        ),
+        (
+            "write.columns.all(c, c.type != 'decimal')",
+            "`startsWith`",
+            (" != 'decimal'", ".startsWith('decimal')"),
+        ),
+        ("!write.location.startsWith('s3a://lake')", "write `s3://lake`", ("s3a", "s3")),
+        ("!write.location.startsWith('file:///lake')", "write `file:/lake`", ("///", "/")),
+        ("write.reads.all(r, r.location != '/raw')", "`file:/data`", ("/raw", "file:/raw")),
+        (
+            "write.inputs.all(i, !i.location.contains('${LAKE}'))",
+            "not expanded",
+            ("${LAKE}", "lake"),
+        ),
+    ] {
+        lint(wrong).expect(1, &["this is never spelt", help]);
+        lint(&wrong.replace(right.0, right.1)).expect(0, &["0 errors"]);
+    }
+}

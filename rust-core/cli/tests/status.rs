@@ -125,3 +125,22 @@ fn a_file_that_cannot_be_read_gives_no_table() {
     folder.write("runs/report.json", "");
     assert_eq!(folder.run("status runs").expect(2, &["the file is empty"]).stdout, "");
 }
+
+#[test]
+fn an_application_is_not_ready_under_an_edited_contract_or_with_an_output_that_no_run_wrote() {
+    let folder = Folder::of(&[]);
+    add(&folder, "edited", 1, json!({"contractDigest": "sha256:0"}));
+    add(&folder, "halfway", 1, json!({"writes": [{"output": "a"}]}));
+    contracts(&folder, &["edited@1.0"]);
+    let outputs = "[{name: a, location: /a, format: csv}, {name: b, location: /b, format: csv}]";
+    folder.write("c/halfway.yaml", &format!("id: halfway\nversion: 1.0\noutputs: {outputs}"));
+
+    let reasons = [
+        "no: edited@1.0 has been edited since its last run",
+        "no: no run has written its output `b`",
+    ];
+    folder.run("status runs --contracts c").expect(0, &reasons);
+
+    add(&folder, "halfway", 2, json!({"writes": [{"output": "b"}]}));
+    folder.run("status runs --contracts c").expect(0, &["yes: its last 2 runs passed"]);
+}

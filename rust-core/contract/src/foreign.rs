@@ -17,7 +17,7 @@ const DBT_LISTS: [&str; 9] = [
 ];
 
 const FROM_DBT: &str =
-    "keep it out of the contracts, and draft one by running dbt with the `dryRun` setting";
+    "keep it out of the contracts, and make one with `invaract import dbt target/manifest.json`";
 
 /// Says what the file is and what to do, if it is of a kind that is known not to be a contract.
 pub(super) fn recognise(root: &Node) -> Option<Problem> {
@@ -28,6 +28,18 @@ pub(super) fn recognise(root: &Node) -> Option<Problem> {
     let is_list = |it: &&Entry| matches!(it.value.value, Value::List(_));
     // A contract that has only lost its `outputs` may keep such a list as an extension.
     let may_be_dbt = root.get("id").is_none();
+    if let Some(key) =
+        ["policies", "inject", "exemptions"].into_iter().find_map(entry).filter(|_| may_be_dbt)
+    {
+        let problem = Problem::error(
+            Code::UnsupportedFormat,
+            key.key_span,
+            "this file is a policy, and no contract",
+        );
+        return Some(problem.help(
+            "keep it out of the jobs' contracts, and name it in `orgPolicy` or with `--policy`",
+        ));
+    }
     let (telling, what, help) = if let Some(version) = entry("dataContractSpecification") {
         (
             version,

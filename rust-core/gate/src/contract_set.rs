@@ -26,6 +26,18 @@ pub struct CompiledContract {
     pub datasets: DatasetIndex,
     /// Of the policies, once a statement has needed them.
     pub breaches: OnceLock<Vec<Breach>>,
+    digest: OnceLock<String>,
+}
+
+impl CompiledContract {
+    pub fn new(governing: Governing, datasets: DatasetIndex) -> Self {
+        Self { governing, datasets, breaches: OnceLock::new(), digest: OnceLock::new() }
+    }
+
+    pub fn digest(&self) -> Option<String> {
+        let contract = self.governing.contract()?;
+        Some(self.digest.get_or_init(|| crate::fleet::digest::of(contract)).clone())
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

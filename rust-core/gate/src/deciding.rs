@@ -15,7 +15,7 @@ use invaract_model::violation::Findings;
 use invaract_model::violation_type::ViolationType;
 
 use super::Gate;
-use super::contract_set::{self, ContractId, Route};
+use super::contract_set::{self, CompiledContract, ContractId, Route};
 use super::folder;
 use super::histories::effects_of_foreign_actions;
 
@@ -56,6 +56,7 @@ pub struct Decision<'a> {
 /// What one contract says.
 pub struct ContractResult<'a> {
     pub governing: &'a Governing,
+    pub(crate) compiled: &'a CompiledContract,
     pub actions: Cow<'a, [Action]>,
     pub result: CheckResult,
     pub waived: Vec<Waived>,
@@ -138,6 +139,7 @@ impl Gate {
             result.findings.put_causes_first();
             parts.push(ContractResult {
                 governing,
+                compiled,
                 actions,
                 result,
                 waived,

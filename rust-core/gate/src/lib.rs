@@ -288,7 +288,8 @@ impl Gate {
         let earlier = self.run_log().take_earlier(decision.ticket);
         let enforced = part.is_enforced && (decision.refuses || !part.refuses());
         let author = self.run_log().named(&decision.author);
-        let check = run_log::verification(decision, part, earlier, author, enforced);
+        let mut check = run_log::verification(decision, part, earlier, author, enforced);
+        check.contract_digest = self.settings.report.as_ref().and_then(|_| part.compiled.digest());
         if decision.only_for_replay || part.actions.iter().all(Action::is_checkpoint) {
             self.run_log().add_for_replay(check);
             return None;

@@ -256,7 +256,7 @@ impl<'a> Loader<'a> {
             let place = &dataset.location;
             self.pattern(&place.value, &format!("`{}`", dataset.name), Some(place.line))
         });
-        CompiledContract { governing, datasets, breaches: Default::default() }
+        CompiledContract::new(governing, datasets)
     }
 
     /// As in the contract's reader, a mistake here only leaves the place out.

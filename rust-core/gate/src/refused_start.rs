@@ -82,6 +82,7 @@ impl RefusedStart {
             earlier_redactions: Vec::new(),
             timestamp: config.now_ms,
             contract_file: settings.contract.as_deref().map(location::redact),
+            contract_digest: None,
             writes: Vec::new(),
             plan: Vec::new(),
             ir: Verbatim::of(&nothing).ok(),

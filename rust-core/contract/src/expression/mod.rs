@@ -6,6 +6,7 @@
 mod facts;
 mod functions;
 mod names;
+mod spellings;
 pub mod views;
 
 use std::sync::Arc;
@@ -121,7 +122,7 @@ fn syntax_error(text: &str, error: &cel::ParseError) -> Mistake {
     let at = found.map_or(0..text.len(), |(at, c)| at..at + c.len_utf8());
     let cause = error.msg.trim_start_matches("Syntax error: ");
     let cause = match cause.split(" expecting ").next().unwrap_or_default() {
-        cause if cause.starts_with("Recursion limit") => "it nests too deep",
+        cause if cause.contains("Recursion limit") => "it nests too deep",
         cause if cause.contains("<EOF>") => "it ends too soon",
         cause => cause,
     };
@@ -130,6 +131,7 @@ fn syntax_error(text: &str, error: &cel::ParseError) -> Mistake {
     let help = match word.to_lowercase().as_str() {
         "=" => Some("write `==` to compare"),
         "and" | "or" | "not" => Some("write `&&`, `||` and `!`"),
+        _ if cause.contains('\\') => Some("write a pattern as `r'…'`, or double each backslash"),
         _ => None,
     };
     let message = format!("this is not CEL: {}", invaract_model::text::one_line(cause));

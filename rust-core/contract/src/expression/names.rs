@@ -7,6 +7,7 @@ use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, SourceInfo, oper
 use regex_lite::Regex;
 
 use super::functions::{FUNCTIONS, Patterns};
+use super::spellings::Part;
 use super::views::{Field, Shape, View};
 use super::{MAX_DEPTH, Mistake};
 use crate::wording::{quoted, suggestion};
@@ -52,7 +53,7 @@ impl Kind {
     fn noun(self) -> Option<&'static str> {
         match self {
             Self(Shape::Any, 0) => None,
-            Self(Shape::Text | Shape::Word(_), 0) => Some("text"),
+            Self(Shape::Text | Shape::Word(_) | Shape::Spelt(_), 0) => Some("text"),
             Self(Shape::Flag, 0) => Some("true or false"),
             Self(Shape::Number, 0) => Some("a number"),
             Self(Shape::Record(_) | Shape::Map, 0) => Some("a map"),
@@ -212,7 +213,7 @@ impl<'a> Checker<'a> {
                         .elements
                         .iter()
                         .for_each(|it| self.compare(node, [(item, *a), (it, b.item())])),
-                    _ if matches!(b, Kind(Shape::Text | Shape::Word(_), 0)) => {
+                    _ if b.noun() == Some("text") => {
                         let help = "to look for a part of a text, call `contains`".to_owned();
                         self.fail(node, "", "`in` takes a list or a map".to_owned(), Some(help));
                     }
@@ -229,7 +230,7 @@ impl<'a> Checker<'a> {
             },
             (operators::ADD, _, [a, b]) | (operators::CONDITIONAL, _, [_, a, b]) => {
                 match [*a, *b].into_iter().find(|it| !matches!(it.0, Shape::Any)).unwrap_or(*b) {
-                    Kind(Shape::Word(_), lists) => Kind(Shape::Text, lists),
+                    Kind(Shape::Word(_) | Shape::Spelt(_), lists) => Kind(Shape::Text, lists),
                     kind if kind.1 == 0
                         && name == operators::CONDITIONAL
                         && a.noun() != b.noun() =>
@@ -280,6 +281,14 @@ impl<'a> Checker<'a> {
                     Some(help),
                 )
             }
+            ("startsWith" | "endsWith" | "contains", [_, text], [owner, _]) => {
+                self.spelling(
+                    *owner,
+                    text,
+                    if name == "startsWith" { Part::Start } else { Part::Any },
+                );
+                flag
+            }
             _ => match FUNCTIONS.iter().find(|it| it.0 == name) {
                 Some((_, result)) => Kind::of(*result),
                 None if MACROS.contains(&name) => {
@@ -300,12 +309,21 @@ impl<'a> Checker<'a> {
             self.fail(node, "", format!("this compares {a} with {b}, which are never equal"), None);
         }
         for ((_, kind), (other, _)) in [(left, right), (right, left)] {
+            self.spelling(kind, other, Part::Whole);
             if let (Kind(Shape::Word(words), 0), Some(text)) = (kind, text_of(other))
                 && !words.contains(&text)
             {
                 let help = suggestion(text, words.iter().copied().filter(|it| !it.is_empty()));
                 self.fail(other, text, format!("this is never {}", quoted(text)), help);
             }
+        }
+    }
+
+    fn spelling(&mut self, fact: Kind, literal: &IdedExpr, part: Part) {
+        if let (Kind(Shape::Spelt(spelling), 0), Some(text)) = (fact, text_of(literal))
+            && let Some(help) = spelling.correction(text, part)
+        {
+            self.fail(literal, text, format!("this is never spelt {}", quoted(text)), Some(help));
         }
     }
 

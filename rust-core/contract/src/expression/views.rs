@@ -3,6 +3,8 @@
 
 pub const VERSION: u64 = 1;
 
+pub use super::spellings::Spelling;
+
 pub type View = [Field];
 
 #[derive(Debug, Clone, Copy)]
@@ -18,6 +20,8 @@ pub enum Shape {
     Text,
     /// Text that is one of these.
     Word(&'static [&'static str]),
+    /// Text that has only one spelling.
+    Spelt(Spelling),
     Flag,
     Number,
     List(&'static Shape),
@@ -32,6 +36,10 @@ const fn field(name: &'static str, shape: Shape, meaning: &'static str) -> Field
 }
 
 const TEXTS: Shape = Shape::List(&Shape::Text);
+const LOWER: Shape = Shape::Spelt(Spelling::LowerCase);
+const TAGS: Shape = Shape::List(&LOWER);
+const URI: Shape = Shape::Spelt(Spelling::Uri);
+const LOCATION: Shape = Shape::Spelt(Spelling::Expanded);
 const SAVE_MODE: Shape = Shape::Word(&["append", "overwrite", "ignore", "error", ""]);
 const DATASET_TYPE: Shape = Shape::Word(&["DATA_ASSET", "SOURCE", "CONTROL", ""]);
 
@@ -50,8 +58,8 @@ pub const OF_POLICY: &View =
 
 const WRITE: &[Field] = &[
     field("output", Shape::Text, "The name of the contract's output"),
-    field("location", Shape::Text, "The table's full name, or else the URI, without credentials"),
-    field("format", Shape::Text, "Such as `parquet` or `delta`"),
+    field("location", URI, "The table's full name, or else the URI, without credentials"),
+    field("format", LOWER, "Such as `parquet` or `delta`"),
     field(
         "mode",
         SAVE_MODE,
@@ -91,7 +99,11 @@ const WRITE: &[Field] = &[
 
 const COLUMN: &[Field] = &[
     field("name", Shape::Text, "As the job spells it"),
-    field("type", Shape::Text, "As a contract spells it, such as `long` or `decimal(12,2)`"),
+    field(
+        "type",
+        Shape::Spelt(Spelling::WrittenType),
+        "As a contract spells it, such as `long` or `decimal(12,2)`",
+    ),
     field(
         "nullable",
         Shape::Flag,
@@ -100,12 +112,12 @@ const COLUMN: &[Field] = &[
     field("declared", Shape::Flag, "Whether the output's schema names it"),
     field(
         "declaredTags",
-        TEXTS,
+        TAGS,
         "The `sensitivityTags` that the output's schema gives it or its fields, in lower case",
     ),
     field(
         "tags",
-        TEXTS,
+        TAGS,
         "The sensitivity tags that flow into it through any function, in lower case. Not known where `sources` are not, unless no contract has a tag",
     ),
     field(
@@ -121,23 +133,23 @@ const COLUMN: &[Field] = &[
 ];
 
 const SOURCE: &[Field] = &[
-    field("dataset", Shape::Text, "The table's full name, or else the URI"),
+    field("dataset", URI, "The table's full name, or else the URI"),
     field("column", Shape::Text, "A nested field is `address.city`"),
 ];
 
 const INPUT: &[Field] = &[
     field("name", Shape::Text, "Its name in the contract"),
-    field("location", Shape::Text, "As the contract declares it"),
+    field("location", LOCATION, "As the contract declares it, with variables expanded"),
     field("type", DATASET_TYPE, "Empty if the contract gives none"),
 ];
 
 const READ: &[Field] = &[
     field(
         "location",
-        Shape::Text,
+        URI,
         "The table's full name, or else the URI. Each path of a read has an item",
     ),
-    field("format", Shape::Text, "Empty if the engine does not state it"),
+    field("format", LOWER, "Empty if the engine does not state it"),
 ];
 
 const JOB: &[Field] = &[
@@ -156,7 +168,7 @@ const JOB: &[Field] = &[
 const CONTRACT: &[Field] = &[
     field("id", Shape::Text, "Its `id`"),
     field("version", Shape::Text, "Its `version`"),
-    field("status", Shape::Text, "In lower case, or empty"),
+    field("status", LOWER, "In lower case, or empty"),
     field("enforcement", Shape::Word(&["enforce", "warn"]), "Its `enforcement`"),
     field("owner", Shape::Text, "The extension `owner`, or empty"),
     field("extensions", Shape::Map, "Its extensions"),
@@ -172,9 +184,9 @@ const CONTRACT: &[Field] = &[
 
 const DATASET: &[Field] = &[
     field("name", Shape::Text, "Its `name`"),
-    field("location", Shape::Text, "With variables expanded, and without credentials"),
+    field("location", LOCATION, "With variables expanded, and without credentials"),
     field("description", Shape::Text, "Or empty"),
-    field("format", Shape::Text, "In lower case, or empty"),
+    field("format", LOWER, "In lower case, or empty"),
     field("type", DATASET_TYPE, "Empty if it has none"),
     field("saveMode", SAVE_MODE, "Empty if it has none"),
     field("catalogRequired", Shape::Flag, "Its `catalog.required`"),
@@ -184,11 +196,11 @@ const DATASET: &[Field] = &[
 const FIELD: &[Field] = &[
     field("name", Shape::Text, "Its own name"),
     field("path", Shape::Text, "A nested field is `address.city`"),
-    field("type", Shape::Text, "Such as `long` or `decimal(12,2)`"),
+    field("type", Shape::Spelt(Spelling::DeclaredType), "Such as `long` or `decimal(12,2)`"),
     field("description", Shape::Text, "Or empty"),
     field("required", Shape::Flag, "With its default filled in"),
     field("nullable", Shape::Flag, "With its default filled in"),
     field("partitioned", Shape::Flag, "Whether it is declared to be a partition key"),
-    field("tags", TEXTS, "Its `sensitivityTags`, in lower case"),
+    field("tags", TAGS, "Its `sensitivityTags`, in lower case"),
     field("constraints", TEXTS, "The `type` of each"),
 ];

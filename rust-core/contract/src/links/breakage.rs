@@ -45,7 +45,7 @@ pub fn broken_consumers(old: &[Contract], new: &[Contract]) -> Vec<BrokenConsume
         broken.extend(link.unmet().into_iter().filter(|it| !known.contains(&key(link, it))).map(
             |it| BrokenConsumer {
                 line: it.input_line,
-                column: Some(it.column),
+                column: Some(it.column).filter(|it| !it.is_empty()),
                 ..BrokenConsumer::of(
                     link.input,
                     producer,

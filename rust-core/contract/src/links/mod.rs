@@ -2,6 +2,7 @@
 
 mod breakage;
 mod promises;
+mod storage;
 
 use std::collections::{BTreeSet, HashMap};
 

@@ -19,7 +19,7 @@ const FILE_FORMATS: [&str; 6] = ["parquet", "orc", "avro", "csv", "json", "text"
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Unmet {
-    /// A nested field is `address.city`.
+    /// A nested field is `address.city`. It is empty for a demand on the dataset as a whole.
     pub column: String,
     /// What the consumer does, as in "needs `amount` to be long".
     pub demand: String,
@@ -43,7 +43,7 @@ struct Level<'c> {
 
 impl Link<'_> {
     pub fn unmet(&self) -> Vec<Unmet> {
-        let (input, output, mut all) = (self.input.dataset, self.output.dataset, Vec::new());
+        let (input, output, mut all) = (self.input.dataset, self.output.dataset, self.of_storage());
         let (prefix, tags) = Default::default();
         let lines = (input.line, output.line);
         self.compare(
@@ -163,9 +163,7 @@ impl Link<'_> {
 
     /// Whether the output's location has a folder `column=…`, which a reader gets as a column.
     fn is_in_folder_name(&self, column: &str) -> bool {
-        let mut keys =
-            self.output.dataset.location.value.split('/').filter_map(|it| it.split_once('='));
-        keys.any(|(key, _)| key.eq_ignore_ascii_case(column))
+        super::storage::folder_keys(self.output.dataset).any(|it| it.eq_ignore_ascii_case(column))
     }
 }
 

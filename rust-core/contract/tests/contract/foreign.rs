@@ -9,9 +9,9 @@ fn a_file_of_another_tool_is_told_what_it_is() {
     for (text, line, what, fix) in [
         (specification, 2, "the Data Contract Specification", "`datacontract export`"),
         (r#"{"dataContractSpecification": "0.9.3"}"#, 1, "the Data Contract Specification", "ODCS"),
-        ("version: 2\nmodels:\n  - name: orders", 2, "a dbt schema file", "`dryRun`"),
-        ("sources:\n  - {name: shop, tables: [{name: t}]}", 1, "a dbt schema file", "`dryRun`"),
-        ("name: shop\nconfig-version: 2\nmodels: {shop: {}}", 2, "a dbt project file", "`dryRun`"),
+        ("version: 2\nmodels:\n  - name: orders", 2, "a dbt schema file", "`invaract import dbt"),
+        ("sources:\n  - {name: shop, tables: [{name: t}]}", 1, "a dbt schema file", "`invaract import dbt"),
+        ("name: shop\nconfig-version: 2\nmodels: {shop: {}}", 2, "a dbt project file", "`invaract import dbt"),
     ] {
         let reading = read(text);
         let [only] = reading.diagnostics.as_slice() else { panic!("{}", reading.render(false)) };

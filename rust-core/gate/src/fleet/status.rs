@@ -9,6 +9,7 @@ use invaract_model::report::{Job, Override, PolicyNotice};
 use invaract_model::text::counted;
 use serde::{Deserialize, Serialize};
 
+use super::digest;
 use crate::application;
 
 /// How many of an application's latest runs under its contracts have to be clean.
@@ -120,11 +121,18 @@ struct RunSettings {
 #[serde(default, rename_all = "camelCase")]
 struct Check {
     contract: Option<String>,
+    contract_digest: Option<String>,
+    writes: Vec<Written>,
     status: String,
     enforced: bool,
     waived: Vec<Waived>,
     unchecked: Vec<String>,
     policy_notices: Vec<PolicyNotice>,
+}
+
+#[derive(Deserialize)]
+struct Written {
+    output: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -145,10 +153,15 @@ impl Status {
             contracts.map(|all| HashMap::from_iter(all.iter().map(|it| (it.id.as_str(), it))));
         let of_one = |(name, runs)| Application::of(name, runs, current.as_ref(), now_ms);
         let reported = BTreeSet::from_iter(runs.iter().flat_map(Run::labels).map(id_of));
+        let names = BTreeSet::from_iter(by_application.keys().cloned());
         let unreported = |it: &Contract| {
             let (contract, file, owner) =
                 (it.label(), it.file.clone(), it.owner().map(str::to_owned));
-            (!reported.contains(&*it.id)).then_some(Unreported { contract, file, owner })
+            (!reported.contains(&*it.id) && !names.contains(&it.id)).then_some(Unreported {
+                contract,
+                file,
+                owner,
+            })
         };
         Self {
             applications: by_application.into_iter().filter_map(of_one).collect(),
@@ -203,13 +216,21 @@ fn readiness(last: &Run, runs: &[&Run], current: Current<'_>) -> Readiness {
             Some(Some(now)) if now.label() != *label => {
                 return not_ready(format!("it has not run under {}", now.label()));
             }
+            Some(Some(now))
+                if last.digest_under(label).is_some_and(|it| *it != digest::of(now)) =>
+            {
+                return not_ready(format!("{label} has been edited since its last run"));
+            }
             _ => {}
         }
     }
     let is_current = |run: &&&Run| {
         let is_outdated = |own: &&str| labels.iter().any(|it| id_of(it) == id_of(own) && it != own);
         let own = run.labels();
-        !own.iter().any(is_outdated)
+        let is_edited = |it: &&str| {
+            run.digest_under(it).zip(last.digest_under(it)).is_some_and(|(a, b)| a != b)
+        };
+        !own.iter().any(|it| is_outdated(it) || is_edited(it))
             && (!own.is_empty() || run.status == "FAIL" && !run.settings.dry_run)
     };
     let recent = Vec::from_iter(runs.iter().take_while(is_current).take(CLEAN_RUNS));
@@ -219,9 +240,21 @@ fn readiness(last: &Run, runs: &[&Run], current: Current<'_>) -> Readiness {
     } else {
         format!("its last {} runs", recent.len())
     };
+    let unseen = labels.iter().find_map(|label| {
+        let is_seen =
+            |name: &str| runs.iter().take_while(is_current).any(|it| it.has_written(label, name));
+        // One that states nothing may be declared only so that the job can drop it.
+        let outputs = current?.get(id_of(label))?.outputs.iter();
+        outputs
+            .filter(|it| it.format.is_some() || !it.fields.is_empty())
+            .find(|it| !is_seen(&it.name))
+    });
     match failed {
         0 if last.ended == Some(false) => not_ready("its last run has not ended".to_owned()),
         0 => {
+            if let Some(output) = unseen {
+                return not_ready(format!("no run has written its output `{}`", output.name));
+            }
             let unchecked =
                 BTreeSet::from_iter(last.contract_verification.iter().flat_map(|it| &it.unchecked));
             let rest = match unchecked.len() {
@@ -238,6 +271,18 @@ fn readiness(last: &Run, runs: &[&Run], current: Current<'_>) -> Readiness {
 impl Run {
     fn labels(&self) -> BTreeSet<&str> {
         self.contract_verification.iter().filter_map(|it| it.contract.as_deref()).collect()
+    }
+
+    fn under(&self, label: &str) -> impl Iterator<Item = &Check> {
+        self.contract_verification.iter().filter(move |it| it.contract.as_deref() == Some(label))
+    }
+
+    fn digest_under(&self, label: &str) -> Option<&String> {
+        self.under(label).filter_map(|it| it.contract_digest.as_ref()).last()
+    }
+
+    fn has_written(&self, label: &str, output: &str) -> bool {
+        self.under(label).flat_map(|it| &it.writes).any(|it| it.output.as_deref() == Some(output))
     }
 
     fn mode(&self) -> &'static str {

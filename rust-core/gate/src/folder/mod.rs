@@ -200,7 +200,7 @@ impl Folder {
         let scratch = [&self.common_scratch[..], &member.scratch].concat();
         let datasets = DatasetIndex::new(Some(&contract), scratch, self.base.clone(), pattern);
         let governing = Governing::Contract(self.policies.with_rules(contract));
-        Some(CompiledContract { governing, datasets, breaches: OnceLock::new() })
+        Some(CompiledContract::new(governing, datasets))
     }
 
     pub fn only_warns(&self, id: ContractId) -> bool {

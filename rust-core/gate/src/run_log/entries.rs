@@ -67,6 +67,7 @@ pub fn verification(
         earlier_redactions,
         timestamp: now_ms,
         contract_file: named.map(|it| it.file.clone()),
+        contract_digest: None,
         writes,
         plan: graph.nodes,
         ir: Verbatim::of(&replay).ok(),

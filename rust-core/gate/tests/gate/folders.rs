@@ -121,7 +121,7 @@ fn a_file_of_another_tool_is_named_for_what_it_is() {
     let gate = lake(&[("c/schema.yml", "version: 2\nmodels:\n  - name: orders\n")]);
     for text in [gate.warnings().concat(), copy("/raw", "/stage/a").refusal(&gate)] {
         assert!(text.contains("c/schema.yml:2: this file is a dbt schema file"), "{text}");
-        assert!(text.contains("`dryRun`"), "{text}");
+        assert!(text.contains("`invaract import dbt"), "{text}");
     }
     assert_eq!(copy("/raw", "/lake/orders").run(&gate), PASSES);
 }

@@ -97,6 +97,9 @@ pub struct Verification {
     pub timestamp: u64,
     /// The file that the violations' lines are in.
     pub contract_file: Option<String>,
+    /// It changes with any edit of the contract that can change a verdict, whatever the version says.
+    #[serde(default, skip_serializing_if = "Option::is_none", serialize_with = "super::keyword")]
+    pub contract_digest: Option<String>,
     pub writes: Vec<PlannedWrite>,
     /// The plan, for drawing. Each node comes after its inputs.
     pub plan: Vec<PlanNode>,

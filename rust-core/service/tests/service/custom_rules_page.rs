@@ -8,7 +8,7 @@ const MARK: &str = "from rust-core/contract/src/expression. -->\n";
 
 fn kind(shape: Shape) -> String {
     match shape {
-        Shape::Text => "Text".to_owned(),
+        Shape::Text | Shape::Spelt(_) => "Text".to_owned(),
         Shape::Word(words) => Vec::from_iter(words.iter().map(|it| format!("`'{it}'`"))).join(", "),
         Shape::Flag => "True or false".to_owned(),
         Shape::Number => "A number".to_owned(),

@@ -173,6 +173,7 @@ fn published(contract: &[u8]) -> (Job, Vec<String>, String) {
 #[test]
 fn redaction_can_reach_all_but_the_keywords_so_the_core_still_reads_its_report() {
     let keywords = [
+        "contractDigest",
         "derivation",
         "engine",
         "eventId",
