@@ -24,6 +24,7 @@ PRISM := .tools/prism-2.78.0
 DBT := .tools/dbt
 SQLMESH := .tools/sqlmesh
 FORMATS := .tools/formats
+DATACONTRACT := .tools/datacontract-cli-1.2.8
 
 # The servers of tests/clusters, and their clients.
 MOTO := .tools/moto
@@ -46,7 +47,7 @@ TAGS_35 := every-spark & !slow
 .PHONY: dist demo test test-all lint test-rust test-launch bench bench-lint format generate record core clean
 .PHONY: library spark-jar wheel lint-rust lint-java lint-python test-spark35 test-spark41 test-beam-java test-beam-python
 .PHONY: check smoke test-launch-slow check-java-format release test-release test-installs oracle test-clusters
-.PHONY: test-beam-slow bench-beam-java bench-beam-python
+.PHONY: test-beam-slow bench-beam-java bench-beam-python bench-preflight
 
 dist: core wheel spark-jar
 	$(GRADLE) -q :beam-runner:jar
@@ -58,17 +59,17 @@ spark-jar: library
 	mkdir -p dist
 	cp spark-extension/build/libs/invaract-spark.jar dist/
 
-wheel: library $(HATCHLING)/ready
-	rm -f dist/invaract_beam-*.whl
-	INVARACT_WHEEL_LIBRARY=target/release/$(LIBRARY) $(HATCHLING)/bin/hatchling build -t wheel -d dist
+wheel: core spark-jar $(HATCHLING)/ready
+	rm -f dist/*.whl
+	INVARACT_WHEEL_CORES=target/release $(HATCHLING)/bin/hatchling build -t wheel -d dist
 
 # It builds its own jar and wheel on the debug core, which compiles much faster.
 demo: export DIST := $(abspath target/demo)
 demo: $(HATCHLING)/ready $(SPARK_4)/ready $(BEAM)/ready
-	$(CARGO) build --locked --lib
+	$(CARGO) build --locked
 	$(GRADLE) -q -PcoreProfile=debug :spark-extension:jar
 	rm -rf "$$DIST"
-	INVARACT_WHEEL_LIBRARY=target/debug/$(LIBRARY) $(HATCHLING)/bin/hatchling build -t wheel -d "$$DIST"
+	INVARACT_WHEEL_CORES=target/debug $(HATCHLING)/bin/hatchling build -t wheel -d "$$DIST"
 	cp spark-extension/build/libs/invaract-spark.jar "$$DIST"
 	SPARK_HOME=$(abspath $(SPARK_4))/pyspark demo/run
 	BEAM_PYTHON=$(abspath $(BEAM))/bin/python demo/beam/run
@@ -93,7 +94,7 @@ test:
 # are supported, a later Beam, and an install of the Python package from a git URL.
 test-all: test
 	$(MAKE) -o core -o dist test-launch-slow test-beam-slow
-	$(MAKE) -o spark-jar -o core test-clusters
+	$(MAKE) -o dist -o core test-clusters
 	$(GRADLE) -Plint '-Ptags=!($(TAGS_41))' testSpark41
 	$(GRADLE) -Plint '-Ptags=!($(TAGS_35))' testSpark35
 	$(GRADLE) -Plint testSpark40 testSpark42 testSpark43 testBeam77
@@ -133,7 +134,8 @@ test-launch: dist $(VENV)/ready $(SPARK_3)/ready $(SPARK_4)/ready $(BEAM)/ready 
 	scripts/install-chromium
 	$(VENV)/bin/pytest -m 'not slow and not clusters' --durations 10
 
-test-launch-slow: dist $(VENV)/ready $(SPARK_3)/ready $(SPARK_4)/ready $(SQLMESH)/ready $(FORMATS)/ready
+test-launch-slow: dist $(VENV)/ready $(SPARK_3)/ready $(SPARK_4)/ready $(SQLMESH)/ready $(FORMATS)/ready $(DBT)/ready \
+  $(DATACONTRACT)/ready
 	$(VENV)/bin/pytest -m 'slow and not clusters'
 
 # Spark against servers that the tests start on loopback. For example, `make test-clusters CLUSTERS='-k hdfs'`.
@@ -143,7 +145,7 @@ HUDI := 1.0.2 1.2.0
 # `CLUSTERS` may pick none of the tests of one run, and pytest then exits with 5.
 OR_STOP = $(if $(CLUSTERS),|| test $$? = 5) || exit
 
-test-clusters: spark-jar core $(VENV)/ready $(SPARK_3)/ready $(SPARK_4)/ready $(FORMATS)/ready $(MOTO)/ready \
+test-clusters: dist $(VENV)/ready $(SPARK_3)/ready $(SPARK_4)/ready $(FORMATS)/ready $(MOTO)/ready \
   $(POSTGRES)/ready $(JDK_21)/ready $(CLUSTER_JARS)/ready
 	for spark in $(SPARK_3) $(SPARK_4); do \
 	  CLUSTERS_SPARK=$${spark##*-} $(VENV)/bin/pytest tests/clusters --durations 10 $(CLUSTERS) $(OR_STOP); \
@@ -181,7 +183,10 @@ bench-beam-java: core
 bench-beam-python: core $(BEAM)/ready
 	INVARACT_LIBRARY_PATH=$(abspath target/release/$(LIBRARY)) $(BEAM)/bin/python scripts/bench_beam_rows.py
 
-bench-lint: core
+bench-preflight: dist $(SPARK_4)/ready
+	SPARK_HOME=$(abspath $(SPARK_4))/pyspark scripts/bench_preflight.py
+
+bench-lint: core $(DATACONTRACT)/ready
 	scripts/bench_lint.py
 
 format: $(VENV)/ready
@@ -218,8 +223,8 @@ release: $(RELEASE)/ready $(HATCHLING)/ready
 	rm -rf dist/release
 	$(GRADLE) -q -Pcores=target/cores publishAllPublicationsToReleaseRepository
 	cp spark-extension/build/libs/invaract-spark.jar beam-runner/java/build/libs/invaract-beam.jar dist/release/
-	for core in target/cores/*/*; do \
-	  INVARACT_WHEEL_PLATFORM=$$(basename $$(dirname $$core)) INVARACT_WHEEL_LIBRARY=$$core \
+	for cores in target/cores/*; do \
+	  INVARACT_WHEEL_PLATFORM=$$(basename $$cores) INVARACT_WHEEL_CORES=$$cores \
 	    $(HATCHLING)/bin/hatchling build -t wheel -d dist/release || exit; \
 	done
 
@@ -285,6 +290,11 @@ $(FORMATS)/ready: spark-extension/build.gradle
 
 $(CLUSTER_JARS)/ready: tests/clusters/jars.gradle
 	$(GRADLE) -q clusterJars
+	touch $@
+
+.tools/datacontract-cli-%/ready:
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install -q datacontract-cli==$*
 	touch $@
 
 .tools/hatchling-%/ready:

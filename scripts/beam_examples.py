@@ -27,7 +27,9 @@ import yaml
 from apache_beam.runners.direct.direct_runner import SwitchingDirectRunner
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
-sys.path.append(str(Path(__file__).resolve().parent.parent / "beam-runner" / "python"))
+sys.path += [
+    str(Path(__file__).resolve().parents[1] / it) for it in ("python", "beam-runner/python")
+]
 
 from invaract_beam import ContractViolation  # noqa: E402
 

@@ -21,7 +21,9 @@ import apache_beam as beam
 import pyarrow
 from apache_beam.options.pipeline_options import PipelineOptions
 
-sys.path.append(str(Path(__file__).resolve().parent.parent / "beam-runner" / "python"))
+sys.path += [
+    str(Path(__file__).resolve().parents[1] / it) for it in ("python", "beam-runner/python")
+]
 
 from invaract_beam import graph  # noqa: E402
 

@@ -7,22 +7,12 @@ import statistics
 import subprocess
 import sys
 import time
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PEER_VERSION = "1.2.8"
+PEER = ROOT / ".tools" / f"datacontract-cli-{PEER_VERSION}" / "bin" / "datacontract"
 TARGET = 20
-
-
-def install_peer() -> Path:
-    home = ROOT / ".tools" / f"datacontract-cli-{PEER_VERSION}"
-    if not (home / "ready").exists():
-        venv.create(home.resolve(), with_pip=True)
-        package = f"datacontract-cli=={PEER_VERSION}"
-        subprocess.run([home / "bin" / "pip", "install", "-q", package], check=True)
-        (home / "ready").touch()
-    return home / "bin" / "datacontract"
 
 
 def seconds_to_lint(program: Path, contract: Path) -> float:
@@ -47,7 +37,7 @@ def main() -> int:
     if not args.invaract.is_file():
         parser.error(f"there is no {args.invaract}: run `make core`")
 
-    programs = [args.invaract.resolve(), install_peer()]
+    programs = [args.invaract.resolve(), PEER]
     # The first round fills the page cache and Python's cache of bytecode, and is not counted.
     rounds = [[seconds_to_lint(it, args.contract) for it in programs] for _ in range(args.runs + 1)]
     ours, theirs = zip(*rounds[1:], strict=True)

@@ -3,9 +3,11 @@
 import json
 import os
 import subprocess
+import sys
 import zipfile
 
 from conftest import JAR, ROOT, SPARK_4, spark_home
+from preflights import files_in, preflight, recorded, verdicts
 
 DIST = ROOT / "dist"
 
@@ -45,7 +47,7 @@ def test_a_c_program_reaches_the_same_dispatch(tmp_path):
     assert "malformed" in malformed["error"] and "malformed" in null["error"]
 
 
-def test_the_demo_passes_one_write_and_shows_the_refusal_in_the_manual():
+def test_the_demo_passes_one_write_and_shows_the_refusal_in_the_manual_as_its_preflight_does():
     env = {**os.environ, "SPARK_HOME": str(spark_home(SPARK_4))}
 
     shown = subprocess.check_output([ROOT / "demo" / "run"], env=env, text=True)
@@ -60,3 +62,14 @@ def test_the_demo_passes_one_write_and_shows_the_refusal_in_the_manual():
     start = shown.index("Contract violation")
     refusal = "\n".join(shown[start:].splitlines()[:4]).replace(str(ROOT), "/invaract")
     assert refusal in (ROOT / "docs/results.md").read_text()
+
+    demo, env = ROOT / "demo", {**env, "PYSPARK_PYTHON": sys.executable}
+    submit, before = spark_home(SPARK_4) / "bin/spark-submit", files_in(demo)
+    changed = ["--conf", "spark.invaract.runtimeDataQuality=false", "output/changed.py"]
+    for expected, job, report in [
+        (0, ["pipeline.py", "output/revenue/first"], "output/report.json"),
+        (1, [*changed, "output/revenue/second"], "output/refused/report.json"),
+    ]:
+        status, outcome = preflight(demo, env, submit, *job)
+        assert (status, verdicts(outcome["checks"])) == (expected, recorded(demo / report))
+    assert files_in(demo) == before

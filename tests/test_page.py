@@ -319,7 +319,7 @@ def test_a_beam_page_says_how_much_was_checked_and_names_the_step(visit, tmp_pat
     python = ROOT / ".tools" / "beam-2.78" / "bin" / "python"
     flags = ["--invaract_contract=contract.yaml", "--invaract_report=report"]
     paths = {
-        "PYTHONPATH": ROOT / "beam-runner" / "python",
+        "PYTHONPATH": f"{ROOT}/python:{ROOT}/beam-runner/python",
         "INVARACT_LIBRARY_PATH": next(ROOT.glob("dist/libinvaract.*")),
     }
     subprocess.run(

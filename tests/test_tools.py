@@ -11,6 +11,7 @@ from typing import Any
 
 import pytest
 from conftest import ROOT, SPARK_3, SPARK_4
+from preflights import INVARACT, files_in, preflight, recorded, verdicts
 from recipes import Host
 
 PROJECTS = ROOT / "tests" / "tools"
@@ -156,6 +157,47 @@ def test_dbt(tmp_path: Path) -> None:
         assert_refused(jvm.dbt_build(ENFORCE))
 
         assert jvm.sql(list(next_day)) == list(next_day.values())
+
+
+@pytest.mark.slow
+def test_dbt_under_its_imported_contracts_gets_the_verdicts_of_its_preflight(
+    tmp_path: Path,
+) -> None:
+    project = Project(tmp_path, "dbt", SPARK_3, python_of("dbt"))
+    project.defaults |= DELTA
+    project.set_defaults(project.defaults)
+    status, output = project.run(
+        f"dbt parse && {INVARACT} import dbt target/manifest.json -o contracts/"
+    )
+    assert status == 0 and "Wrote 6 contracts" in output, output
+    assert "customers: the test `not_null_customers_id`" in output
+    assert project.run(f"{INVARACT} lint contracts")[0] == 0
+    assert "gte: 20" in (tmp_path / "contracts/large_orders.yaml").read_text()
+    real = {"spark.invaract.contract": "contracts", "spark.invaract.report": "runs/first"}
+    model = tmp_path / "models/revenue.sql"
+
+    with project.jvm() as jvm:
+        jvm.sql(FIRST_DAY)
+        assert_passed(jvm.dbt_build(real))
+        model.write_text(model.read_text().replace("sum(o.amount)", "avg(o.amount)"))
+        assert jvm.dbt_build(real | {"spark.invaract.report": "runs/drifted"})[0] == 1
+        assert jvm.sql(["SELECT * FROM shop.revenue"]) == [["Norway,10", "Peru,20"]]
+
+    before = [files_in(tmp_path / it) for it in ("spark-warehouse", "metastore_db")]
+    run = (tmp_path, project.environment, "dbt", "build")
+    status, drifted = preflight(*run, contract="contracts")
+    model.write_text(model.read_text().replace("avg(o.amount)", "sum(o.amount)"))
+    first_status, first = preflight(*run, contract="contracts", flags=["--first-run"])
+
+    assert (status, verdicts(drifted["checks"])) == (
+        1,
+        recorded(tmp_path / "runs/drifted/report.json"),
+    )
+    assert (first_status, verdicts(first["checks"])) == (
+        0,
+        recorded(tmp_path / "runs/first/report.json"),
+    )
+    assert before == [files_in(tmp_path / it) for it in ("spark-warehouse", "metastore_db")]
 
 
 @pytest.mark.slow

@@ -21,6 +21,7 @@ _HOME = TOOLS / "postgresql-18.6"
 @dataclass(frozen=True)
 class Postgres:
     port: int
+    home: Path
 
     @property
     def url(self) -> str:
@@ -29,6 +30,10 @@ class Postgres:
     @property
     def options(self) -> dict[str, str]:
         return {"url": self.url, "user": USER, "password": PASSWORD}
+
+    def connections(self) -> int:
+        """Counts those that it has received so far."""
+        return (self.home / "server.log").read_text().count("connection received")
 
     def sql(self, statements: str) -> list[str]:
         """Runs them outside Spark, and returns each row as `1|a`."""
@@ -46,9 +51,9 @@ def start() -> Iterator[Postgres]:
     user = "nobody" if os.geteuid() == 0 else None
     closed = [it for it in programs.parents if user and not it.stat().st_mode & stat.S_IXOTH]
     assert not closed, f"PostgreSQL runs as `{user}`, who cannot enter {closed[0]}"
-    server = Postgres(free_port())
     with tempfile.TemporaryDirectory(prefix="postgres-") as folder:
         home = Path(folder)
+        server = Postgres(free_port(), home)
         (home / "password").write_text(PASSWORD)
         if user:
             shutil.chown(home, user)
@@ -63,6 +68,7 @@ def start() -> Iterator[Postgres]:
 
         run("initdb", "-U", USER, "--pwfile=password", "--auth=scram-sha-256", "-N", "--no-locale")
         settings = f"-h {LOOPBACK} -p {server.port} -c unix_socket_directories= -c fsync=off"
+        settings += " -c log_connections=receipt"
         run("pg_ctl", "start", "--log=server.log", "-o", settings)
         try:
             yield server

@@ -59,7 +59,7 @@ def cores():
 
 def download(platform, folder):
     pip = [sys.executable, "-m", "pip", "download", "--no-index", "--no-deps", "-f", RELEASE]
-    command = [*pip, "--platform", platform, "-d", folder, "invaract-beam"]
+    command = [*pip, "--platform", platform, "-d", folder, "invaract"]
     return subprocess.run(command, capture_output=True, text=True)
 
 
@@ -74,6 +74,9 @@ def test_pip_picks_the_wheel_that_holds_the_core_of_its_platform(cores, tmp_path
 
     [wheel] = tmp_path.iterdir()
     assert cores_in(wheel) == {platform: cores[platform]}
+    with zipfile.ZipFile(wheel) as files:
+        assert files.getinfo(f"invaract/native/{platform}/invaract").external_attr >> 16 & 0o100
+        assert cores_in(io.BytesIO(files.read("invaract/invaract-spark.jar"))) == cores
 
 
 @pytest.mark.parametrize(
@@ -81,7 +84,7 @@ def test_pip_picks_the_wheel_that_holds_the_core_of_its_platform(cores, tmp_path
     ["win_amd64", "musllinux_1_2_x86_64", "manylinux2010_x86_64", "macosx_10_15_x86_64"],
 )
 def test_pip_finds_no_wheel_for_another_platform(tmp_path, platform):
-    assert "No matching distribution found for invaract-beam" in download(platform, tmp_path).stderr
+    assert "No matching distribution found for invaract" in download(platform, tmp_path).stderr
 
 
 def test_a_build_from_source_on_windows_says_why_it_stops(tmp_path):
@@ -93,7 +96,7 @@ def test_a_build_from_source_on_windows_says_why_it_stops(tmp_path):
 
     done = subprocess.run([python, "-c", build], cwd=ROOT, capture_output=True, text=True)
 
-    assert "invaract-beam does not run on Windows" in done.stderr.splitlines()[-1]
+    assert "Invaract does not run on Windows" in done.stderr.splitlines()[-1]
 
 
 @pytest.mark.parametrize(("cpu", "machine"), [("x86_64", "EM_X86_64"), ("aarch64", "EM_AARCH64")])

@@ -107,7 +107,7 @@ def install_wheel(folder, *choice):
     venv.create(folder / "venv", symlinks=True)
     [packages] = folder.glob("venv/lib/*/site-packages")
     pip = [sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--target", packages]
-    succeed(folder, *pip, *choice, "--find-links", RELEASE, "invaract-beam")
+    succeed(folder, *pip, *choice, "--find-links", RELEASE, "invaract")
     # Beam is borrowed, as installing it takes minutes.
     borrowed = max(TOOLS.glob("beam-*/lib/*/site-packages"))
     (packages / "beam.pth").write_text(str(borrowed))
@@ -120,6 +120,8 @@ def install_wheel(folder, *choice):
 
 def test_the_wheel_for_this_platform_gates_a_pipeline(tmp_path):
     assert_gates_a_pipeline(tmp_path, *install_wheel(tmp_path))
+    command = [tmp_path / "venv/bin/python", "-m", "invaract", "--version"]
+    assert succeed(tmp_path, *command) == f"invaract {VERSION}\n"
 
 
 def test_the_wheel_for_another_platform_names_this_one(tmp_path):

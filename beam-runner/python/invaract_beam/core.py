@@ -10,15 +10,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from invaract_beam import platforms
-from invaract_beam.violation import ContractViolation, cannot_load, refusal
+from invaract import __version__, platforms
+from invaract.violation import ContractViolation, cannot_load, refusal
 
-#: The package and the core are released together, so this is also the version in Cargo.toml.
-VERSION = "0.1.0"
 PROTOCOL = 4
 
 PATH_VARIABLE = "INVARACT_LIBRARY_PATH"
 _PACKAGE = Path(__file__).parent
+_CORES = Path(platforms.__file__).parent
 
 
 def call(request: Mapping[str, Any]) -> dict[str, Any]:
@@ -56,11 +55,9 @@ def _library() -> _Library:
 
 def _bundled() -> Path:
     host = platforms.host()
-    library = _PACKAGE / platforms.library(host)
+    library = _CORES / platforms.library(host)
     if not library.exists():
-        held = ", ".join(
-            sorted(core.parent.name for core in _PACKAGE.glob("native/*/libinvaract.*"))
-        )
+        held = ", ".join(sorted(core.parent.name for core in _CORES.glob("native/*/libinvaract.*")))
         raise _cannot_load(f"the package has no build for {host}" + (held and f", only for {held}"))
     return library
 
@@ -96,7 +93,10 @@ def _load(path: str) -> _Library:
     try:
         library = _Library(path)
         hello = json.loads(library.dispatch({"hello": {}}))["hello"]
-        found, needed = _release(hello["version"], hello["protocol"]), _release(VERSION, PROTOCOL)
+        found, needed = (
+            _release(hello["version"], hello["protocol"]),
+            _release(__version__, PROTOCOL),
+        )
         if found == needed:
             return library
         cause = f"it is {found}, and the package needs {needed}"

@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 import getpass
 import logging
+import os
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -16,6 +17,7 @@ from apache_beam import Pipeline
 from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.runners.runner import PipelineResult
 
+from invaract.violation import ContractViolation, refusal
 from invaract_beam import core, files, guards, pinned
 from invaract_beam.description import describe
 from invaract_beam.guarded_run import GuardedRun
@@ -23,7 +25,6 @@ from invaract_beam.not_run import NotRun
 from invaract_beam.opening import Opening
 from invaract_beam.options import is_on, mode_of, settings
 from invaract_beam.publisher import Publisher
-from invaract_beam.violation import ContractViolation, refusal
 
 _LOG = logging.getLogger("invaract")
 # Python hides INFO by default, and with it the clauses that were not checked.
@@ -66,7 +67,8 @@ def check(pipeline: Pipeline, options: PipelineOptions) -> Passed:
     given = pinned.over(settings(everything))
     mode, delegate = mode_of(given), given.get("delegate", "").strip() or "DirectRunner"
     with contextlib.ExitStack() as publishing:
-        passed = Passed(is_on(given, "check_only"), delegate, publishing)
+        check_only = is_on(given, "check_only") or "INVARACT_SANDBOX" in os.environ
+        passed = Passed(check_only, delegate, publishing)
         try:
             if mode != "off":
                 passed = _failing_closed(pipeline, everything, publishing)

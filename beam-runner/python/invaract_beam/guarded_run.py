@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 from apache_beam.metrics.metric import MetricsFilter
 from apache_beam.runners.runner import PipelineResult, PipelineState
 
+from invaract.violation import ContractViolation, refusal
 from invaract_beam import core, files
 from invaract_beam.publisher import Publisher
-from invaract_beam.violation import ContractViolation, refusal
 from invaract_beam.worker import counting, failure
 
 _LOG = logging.getLogger("invaract")

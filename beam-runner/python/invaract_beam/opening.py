@@ -11,9 +11,9 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from invaract.violation import ContractViolation
 from invaract_beam import core, files, pinned, web
 from invaract_beam.publisher import Publisher
-from invaract_beam.violation import ContractViolation
 
 _LOG = logging.getLogger("invaract")
 

@@ -8,8 +8,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from invaract.violation import ContractViolation
 from invaract_beam import core, files
-from invaract_beam.violation import ContractViolation
 
 _MODE_LINE = re.compile(r"^\ufeff?[ \t]*spark\.invaract\.(mode|dryRun)[ \t=:]+(\w+)", re.MULTILINE)
 

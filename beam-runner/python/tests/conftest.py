@@ -12,7 +12,7 @@ from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.utils import subprocess_server
 from support import PACKAGE, ROOT
 
-sys.path.insert(0, str(PACKAGE))
+sys.path[:0] = [str(PACKAGE), str(ROOT / "python")]
 os.environ.setdefault("INVARACT_LIBRARY_PATH", str(next(ROOT.glob("dist/libinvaract.*"), "")))
 
 from invaract_beam import ContractViolation  # noqa: E402

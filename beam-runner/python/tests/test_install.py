@@ -45,7 +45,7 @@ def install_and_run(gated, *requirement):
 
 
 def test_the_wheel_gates_a_pipeline(gated):
-    [wheel] = ROOT.glob("dist/invaract_beam-*.whl")
+    [wheel] = ROOT.glob("dist/invaract-*.whl")
 
     python = install_and_run(gated, "--no-index", wheel)
 
@@ -55,8 +55,8 @@ def test_the_wheel_gates_a_pipeline(gated):
     done = subprocess.run(job, env={}, capture_output=True, text=True)
     assert "ContractViolation" in done.stderr and not Path("elsewhere").exists()
 
-    imported = "import sys; print([it for it in sys.modules if 'beam' in it])"
-    assert subprocess.check_output([python, "-c", imported]) == b"['invaract_beam_startup']\n"
+    imported = "import sys; print([it for it in sys.modules if 'beam' in it or 'invaract' in it])"
+    assert subprocess.check_output([python, "-c", imported]) == b"['invaract_startup']\n"
 
 
 @pytest.mark.from_source

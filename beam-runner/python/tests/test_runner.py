@@ -299,7 +299,7 @@ def test_an_unsupported_platform_is_named(gated, monkeypatch):
 
 def test_a_library_of_another_version_is_a_refusal(gated, monkeypatch):
     gated.output("location: out")
-    monkeypatch.setattr(core, "VERSION", "99.0.0")
+    monkeypatch.setattr(core, "__version__", "99.0.0")
     core._load.cache_clear()
 
     assert "the package needs version 99.0.0" in str(gated.refusal(good))

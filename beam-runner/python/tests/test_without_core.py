@@ -5,9 +5,9 @@ import json
 import pytest
 from support import ROOT, lines, to_out
 
+from invaract.violation import cannot_load
 from invaract_beam import Violation, core
 from invaract_beam.options import mode_of
-from invaract_beam.violation import cannot_load
 
 CASES = json.loads((ROOT / "tests/conformance/without-core.json").read_text())
 

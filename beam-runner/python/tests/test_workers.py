@@ -70,7 +70,7 @@ JOB = f"""
 import sys
 import apache_beam as beam
 
-sys.path.append({str(PACKAGE)!r})
+sys.path += {[str(PACKAGE), str(ROOT / "python")]!r}
 import invaract_beam
 
 try:

@@ -71,7 +71,7 @@ pub use self::destination::{may_delete_folder, outputs_underneath};
 pub use self::edition::Edition;
 pub use self::governing::Governing;
 pub use self::lineage::tagged_pivots;
-pub use self::rows::{RowCheck, Term, settle as settle_row_checks};
+pub use self::rows::{RowCheck, Term, left_to_rows, settle as settle_row_checks};
 pub use self::settings::{CheckSettings, UndeclaredOutputs};
 pub use self::tags::SharedTags;
 use crate::clause::{Clause, Support};
@@ -100,6 +100,13 @@ pub struct Identity {
     pub job: Job,
     /// The name that all runs of the application share.
     pub app: String,
+}
+
+impl Identity {
+    /// Whether a contract of this id is the job's own.
+    pub fn is_named(&self, id: &str) -> bool {
+        id == self.app || Some(id) == self.job.job_id.as_deref()
+    }
 }
 
 #[derive(Debug, Default)]

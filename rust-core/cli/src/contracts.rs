@@ -29,3 +29,12 @@ pub fn read_all(path: &Path) -> Option<Vec<Contract>> {
     }
     is_sound.then_some(contracts)
 }
+
+/// As [`read_all`], for a command that takes one file.
+pub fn read_one(path: &Path) -> Result<Contract, String> {
+    if path.is_dir() {
+        return Err(format!("{} is a folder: name one contract", path.display()));
+    }
+    let found = read_all(path).and_then(|all| all.into_iter().next());
+    found.ok_or_else(|| format!("{} is no valid contract", path.display()))
+}

@@ -7,7 +7,7 @@ use std::time::Duration;
 use invaract_contract::MAX_FILE_BYTES;
 use invaract_gate::File;
 use invaract_gate::remote::Fetch;
-use ureq::tls::{RootCerts, TlsConfig};
+use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -21,7 +21,11 @@ pub fn fetch(Fetch { location, headers }: &Fetch) -> File {
             location.strip_prefix("file://").or(location.strip_prefix("file:")).unwrap_or(location);
         return crate::files::serve(Path::new(path));
     };
-    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
+    let roots = match roots() {
+        Ok(roots) => roots,
+        Err(cause) => return File::Unreadable(format!("SSL_CERT_FILE cannot be read: {cause}")),
+    };
+    let tls = TlsConfig::builder().root_certs(roots);
     let tls = tls
         .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into())
         .build();
@@ -39,4 +43,11 @@ pub fn fetch(Fetch { location, headers }: &Fetch) -> File {
         Ok(File::Bytes(bytes))
     });
     answer.unwrap_or_else(|cause| File::Unreadable(cause.to_string()))
+}
+
+fn roots() -> std::io::Result<RootCerts> {
+    let Some(file) = std::env::var_os("SSL_CERT_FILE") else { return Ok(RootCerts::WebPki) };
+    let text = std::fs::read(file)?;
+    let certificate = |item| if let Ok(PemItem::Certificate(it)) = item { Some(it) } else { None };
+    Ok(parse_pem(&text).filter_map(certificate).into())
 }

@@ -132,7 +132,7 @@ fn each_application(
 }
 
 /// False if it has kept another text.
-fn save(path: &Path, text: &str, replaces: bool) -> Result<bool, String> {
+pub fn save(path: &Path, text: &str, replaces: bool) -> Result<bool, String> {
     if !replaces && path.is_file() && fs::read(path).ok().as_deref() != Some(text.as_bytes()) {
         return Ok(false);
     }

@@ -8,16 +8,22 @@ mod ci;
 mod contracts;
 mod diff;
 mod explain;
+mod export;
 mod files;
 mod graph;
 mod http;
+mod import;
 mod index;
 mod infer;
+mod launch;
 mod lint;
 mod output;
+mod preflight;
 mod publish;
 mod report;
 mod reports;
+mod run;
+mod sandbox;
 mod status;
 
 use std::io;
@@ -29,7 +35,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 /// Works with the data contracts that Invaract enforces.
 #[derive(Parser)]
 #[command(name = "invaract", version)]
-#[command(after_help = "Exit status: 0 if all is fine, 1 for findings, 2 if it could not run.")]
+#[command(
+    after_help = "Exit status: 0 if all is fine, 1 for findings, 2 if it could not run.\n`run` exits with 65 if the job was refused, and otherwise as the job does."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -37,6 +45,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a job under the gate, and sum up its verdicts
+    Run(run::Args),
+    /// Run a job in a sandbox, with no data, and give the verdicts that its real run would get
+    Preflight(preflight::Args),
     /// Check contract files and report every mistake in them
     Lint(lint::Args),
     /// Say what changed in a contract or a folder of them, whom that breaks, and whether its version says so
@@ -55,6 +67,17 @@ enum Command {
     Graph(graph::Args),
     /// Store a version of a contract in a registry, for good
     Publish(publish::Args),
+    /// Make contracts from what another tool knows
+    #[command(subcommand)]
+    Import(import::Source),
+    /// Write a contract in another form
+    #[command(subcommand)]
+    Export(export::Target),
+    /// Print the path of the jar for Spark
+    Jar,
+    /// Prepare a sandbox for the pytest fixture, and print its variables
+    #[command(hide = true)]
+    Sandbox(sandbox::Args),
     /// Index a folder of contracts, so that jobs start as quickly as under one
     Index(index::Args),
     /// Print the JSON Schema of a contract or of a policy file, for editors
@@ -87,6 +110,12 @@ enum Response {
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
+        Command::Run(args) => return run::run(&args),
+        Command::Preflight(args) => preflight::run(&args),
+        Command::Sandbox(args) => sandbox::run(&args),
+        Command::Import(source) => import::run(&source),
+        Command::Export(target) => export::run(&target),
+        Command::Jar => print_result(launch::jar().map(|it| it + "\n")),
         Command::Lint(args) => lint::run(&args),
         Command::Diff(args) => diff::run(&args),
         Command::Schema { of } => print_schema(of),
@@ -105,6 +134,17 @@ fn main() -> ExitCode {
         Response::CouldNotRun
     });
     ExitCode::from(outcome as u8)
+}
+
+/// An error is one line, and users' text in it need not be escaped.
+fn print_result(result: Result<String, String>) -> io::Result<Response> {
+    match result {
+        Ok(text) => output::print(&text).map(|()| Response::Fine),
+        Err(cause) => {
+            output::complain(&cause);
+            Ok(Response::CouldNotRun)
+        }
+    }
 }
 
 fn print_schema(of: FileKind) -> io::Result<Response> {

@@ -5,8 +5,10 @@
 
 #![forbid(unsafe_code)]
 
+pub mod dbt;
 mod diagnostic;
 pub mod diff;
+mod document;
 mod excerpt;
 pub mod expression;
 mod foreign;
@@ -29,12 +31,13 @@ mod yaml;
 use diagnostic::Problems;
 pub use diagnostic::{Code, Diagnostic, Severity};
 pub use model::*;
-pub use odcs::ServerChoice;
+pub use odcs::{ServerChoice, export as export_odcs};
 pub use parse::{json_schema, policy_schema};
 pub use rule::{Presence, Rule, RuleKey, RuleKind, RuleType, RuleTypes};
 use source::Source;
 pub use source::{MAX_FILE_BYTES, NotText, decode_text};
 pub use type_spec::{TypeError, TypeSpec};
+pub use yaml::text::{printable, quoted, scalar};
 
 use crate::waiver::Waiver;
 

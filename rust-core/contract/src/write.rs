@@ -2,10 +2,10 @@
 
 use invaract_model::location;
 use invaract_model::options::{CLUSTERED_FIELDS, CsvOption};
-use serde::ser::{Error, Serialize, Serializer};
-use serde_json::value::RawValue;
+use serde::ser::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
+use super::document::{Json, names, scalar, value};
 use super::model::*;
 use super::{Rule, RuleKind};
 
@@ -14,39 +14,6 @@ use super::{Rule, RuleKind};
 impl Serialize for Contract {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         Writer(self).contract().serialize(serializer)
-    }
-}
-
-enum Json {
-    /// A key that is not written.
-    Absent,
-    Value(Value),
-    Digits(String),
-    List(Vec<Json>),
-    Object(Vec<(String, Json)>),
-}
-
-impl Serialize for Json {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Absent => serializer.serialize_none(),
-            Self::Value(value) => value.serialize(serializer),
-            Self::Digits(digits) => {
-                RawValue::from_string(digits.clone()).map_err(Error::custom)?.serialize(serializer)
-            }
-            Self::List(items) => serializer.collect_seq(items),
-            Self::Object(entries) => serializer.collect_map(entries.iter().map(|(k, v)| (k, v))),
-        }
-    }
-}
-
-impl Json {
-    fn unless_empty(self) -> Self {
-        match &self {
-            Self::List(items) if items.is_empty() => Self::Absent,
-            Self::Object(entries) if entries.is_empty() => Self::Absent,
-            _ => self,
-        }
     }
 }
 
@@ -193,27 +160,8 @@ impl Writer<'_> {
     }
 }
 
-fn value(value: impl Into<Value>) -> Json {
-    match value.into() {
-        Value::Null => Json::Absent,
-        value => Json::Value(value),
-    }
-}
-
-fn names(names: &[String]) -> Json {
-    Json::List(names.iter().map(|name| value(name.as_str())).collect()).unless_empty()
-}
-
 fn kept(keys: &Map<String, Value>) -> impl Iterator<Item = (String, Json)> {
     keys.iter().map(|(key, value)| (key.clone(), Json::Value(value.clone())))
-}
-
-fn scalar(scalar: &Scalar) -> Json {
-    match scalar {
-        Scalar::Number(digits) => Json::Digits(digits.clone()),
-        Scalar::Text(text) => value(text.as_str()),
-        Scalar::Bool(truth) => value(*truth),
-    }
 }
 
 fn bounds<T>(bounds: &Bounds<T>, write: fn(&T) -> Json) -> Entries<'static> {
@@ -223,6 +171,6 @@ fn bounds<T>(bounds: &Bounds<T>, write: fn(&T) -> Json) -> Entries<'static> {
 }
 
 /// A `${` that is left after expansion is meant literally.
-fn shown_location(text: &str) -> String {
+pub(crate) fn shown_location(text: &str) -> String {
     location::redact(text).replace("${", "$${")
 }

@@ -217,8 +217,8 @@ impl Gate {
             return false;
         }
         let identity = self.identity();
-        let is_own = |id: &str| id == identity.app || Some(id) == identity.job.job_id.as_deref();
-        let own = self.contracts(|label| label.rsplit_once('@').is_some_and(|(id, _)| is_own(id)));
+        let own = self
+            .contracts(|label| label.rsplit_once('@').is_some_and(|(id, _)| identity.is_named(id)));
         !own.is_empty() && own.iter().all(|it| it.only_warns)
     }
 

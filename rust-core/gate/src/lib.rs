@@ -5,6 +5,7 @@
 pub mod application;
 mod contract_set;
 mod deciding;
+mod declarations;
 pub mod draft;
 mod drafting;
 pub mod fleet;
@@ -43,6 +44,7 @@ use invaract_model::ir::{Action, Concealment};
 use invaract_model::location::{self, PathName, Pattern};
 use invaract_model::report::Job;
 use invaract_model::violation::{Refusal, Violation};
+use invaract_sandbox::FOLDER_VARIABLE as SANDBOX_VARIABLE;
 use serde::Serialize;
 
 use self::contract_set::ContractSet;
@@ -112,7 +114,10 @@ impl Gate {
         let working_directory = location::redact(config.working_directory);
         let registry_cache =
             settings.registry_cache.clone().or_else(|| remote::default_cache(config.env));
-        let settings = Settings { working_directory, registry_cache, ..settings };
+        // A pipeline has no sandbox to run in, so a preflight only checks it.
+        let check_only = settings.check_only
+            || config.engine.is_beam() && (config.env)(SANDBOX_VARIABLE).is_some();
+        let settings = Settings { working_directory, registry_cache, check_only, ..settings };
         let gate = Self::with_settings(settings, problems, config, BTreeMap::new())?;
         Ok(Self { watch: Watch::of(&gate, config.files).into(), ..gate })
     }
@@ -132,6 +137,7 @@ impl Gate {
         contract_set.policies.force(&mut settings, is_given);
         settings.published.clone_from(&fetched.published);
         settings.sinks = sinks;
+        settings.sinks.extend(settings::notify::of_summary(config.env));
         settings.has_folder = contract_set.folder.is_some();
         let datasets = &contract_set.fallback.datasets;
         settings.surroundings = Surroundings::of(&settings, &datasets.base, &datasets.scratch);

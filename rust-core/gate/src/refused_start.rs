@@ -46,13 +46,14 @@ impl RefusedStart {
     pub fn of(config: &Config<'_>, cause: Cause, job: JobFacts) -> Result<Self, LoadError> {
         let (mut settings, _) = Resolved::of(config)?.read(config.engine);
         settings.working_directory = location::redact(config.working_directory);
-        let sinks = match settings.notify_config.as_ref().map(|it| (it, config.files.get(it))) {
+        let mut sinks = match settings.notify_config.as_ref().map(|it| (it, config.files.get(it))) {
             Some((file, None)) => return Err(LoadError::NeedsFiles(vec![file.clone()])),
             Some((file, Some(File::Bytes(bytes)))) => {
                 notify::read(&location::redact(file), bytes, config.env).unwrap_or_default()
             }
             _ => Vec::new(),
         };
+        sinks.extend(notify::of_summary(config.env));
         let nothing = Replay {
             ended: Vec::new(),
             ticket: None,

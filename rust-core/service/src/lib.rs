@@ -91,6 +91,11 @@ enum Request {
         event: spark::HoldEvent,
         replies: Vec<Reply>,
     },
+    /// A job in a sandbox is about to use a place that has nothing yet.
+    StandIn {
+        gate: u64,
+        want: invaract_sandbox::Want,
+    },
     /// This and the next are answered with the JSON itself, which saves escaping megabytes.
     Report {
         gate: u64,
@@ -170,6 +175,7 @@ enum Answer {
     },
     Observed(spark::Observed),
     Holds(Box<spark::HoldAnswer>),
+    StandIn(invaract_sandbox::Answer),
     FreeText(FreeText),
     Sink(Delivery),
     Route(Routing),
@@ -278,6 +284,9 @@ impl Service {
                     Err(_) => Answer::Error("the ticket is malformed".to_owned()),
                 }
             }),
+            Ok(Request::StandIn { gate, want }) => {
+                self.with_gate(gate, |gate| Answer::StandIn(spark::stand_in(gate, &want, host)))
+            }
             Ok(Request::Report { gate }) => self.with_gate(gate, |gate| written(gate.report())),
             Ok(Request::Draft { gate }) => self.with_gate(gate, |gate| {
                 written(serde_json::to_string(&gate.draft().unwrap_or_default()))

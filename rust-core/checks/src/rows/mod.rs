@@ -150,6 +150,12 @@ pub fn check(cx: &Context<'_>, facts: &WriteFacts<'_>, output: &Match<'_>, out: 
     }
 }
 
+/// What an entry of `unchecked` is about, if it is only for warn mode that its rows are not read.
+pub fn left_to_rows(entry: &str) -> Option<&str> {
+    let (start, _) = entry.split_once(" not checked, as the gate only warns")?;
+    Some(start.rsplit_once(' ')?.0)
+}
+
 /// Leaves in `result` the checks that will run. `waive` takes what is waived out of findings.
 pub fn settle(
     result: &mut CheckResult,

@@ -124,7 +124,7 @@ fn heading(change: &Change) -> &'static str {
     }
 }
 
-fn sentence(Change { path, old, new, note, servers, .. }: &Change) -> String {
+pub fn sentence(Change { path, old, new, note, servers, .. }: &Change) -> String {
     let what = match (old, new) {
         (Some(old), Some(new)) => format!("{old} -> {new}"),
         (None, Some(new)) => format!("added {new}"),

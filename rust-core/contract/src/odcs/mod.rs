@@ -4,6 +4,7 @@
 //! tools that write ODCS add keys of their own.
 
 mod constraints;
+mod export;
 mod header;
 mod physical_type;
 mod property;
@@ -13,6 +14,7 @@ mod server_location;
 mod time_zone;
 mod unmapped;
 
+pub use export::export;
 pub use server::ServerChoice;
 use server_location::ServerLocation;
 use unmapped::{Level, Unmapped};

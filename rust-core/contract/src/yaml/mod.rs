@@ -4,6 +4,7 @@
 
 mod load;
 mod syntax;
+pub mod text;
 
 use std::rc::Rc;
 

@@ -10,8 +10,18 @@ fn a_file_of_another_tool_is_told_what_it_is() {
         (specification, 2, "the Data Contract Specification", "`datacontract export`"),
         (r#"{"dataContractSpecification": "0.9.3"}"#, 1, "the Data Contract Specification", "ODCS"),
         ("version: 2\nmodels:\n  - name: orders", 2, "a dbt schema file", "`invaract import dbt"),
-        ("sources:\n  - {name: shop, tables: [{name: t}]}", 1, "a dbt schema file", "`invaract import dbt"),
-        ("name: shop\nconfig-version: 2\nmodels: {shop: {}}", 2, "a dbt project file", "`invaract import dbt"),
+        (
+            "sources:\n  - {name: shop, tables: [{name: t}]}",
+            1,
+            "a dbt schema file",
+            "`invaract import dbt",
+        ),
+        (
+            "name: shop\nconfig-version: 2\nmodels: {shop: {}}",
+            2,
+            "a dbt project file",
+            "`invaract import dbt",
+        ),
     ] {
         let reading = read(text);
         let [only] = reading.diagnostics.as_slice() else { panic!("{}", reading.render(false)) };

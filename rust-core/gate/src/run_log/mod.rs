@@ -83,7 +83,7 @@ impl RunLog {
 
     /// A session that names no user works as the job's.
     pub(crate) fn named(&self, author: &Author) -> Author {
-        Author { user: author.user.clone().or_else(|| self.job.user.clone()), ..*author }
+        Author { user: author.user.clone().or_else(|| self.job.user.clone()), ..author.clone() }
     }
 
     /// Returns the check's event.

@@ -59,6 +59,15 @@ pub enum Kind {
     },
 }
 
+/// The variable by which `invaract run` names the file from which it makes its summary.
+pub const SUMMARY_VARIABLE: &str = "INVARACT_RUN_EVENTS";
+
+/// The sink that fills that file, beside any of the job's own.
+pub(crate) fn of_summary(env: Env<'_>) -> Option<Sink> {
+    let kind = Kind::File { path: env(SUMMARY_VARIABLE)? };
+    Some(Sink { name: "invaract run".to_owned(), statuses: None, dead_letter: None, kind })
+}
+
 /// The sinks that a file names, which are none if it is switched off.
 pub fn read(file: &str, bytes: &[u8], env: Env<'_>) -> Result<Vec<Sink>, Vec<Violation>> {
     let mut keys = Keys::of_file(file, bytes)?;

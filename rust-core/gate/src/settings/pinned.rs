@@ -27,7 +27,26 @@ pub struct Resolved {
     problems: Vec<Violation>,
 }
 
-type Pins = BTreeMap<&'static str, String>;
+/// By the names of the settings.
+pub type Pins = BTreeMap<&'static str, String>;
+
+/// For a command that starts a job under a pinned file of its own.
+pub fn of_file(file: &str, bytes: &[u8]) -> Result<Pins, Vec<Violation>> {
+    let mut pins = Pins::new();
+    let problems = read(file, bytes, &mut pins);
+    if problems.is_empty() { Ok(pins) } else { Err(problems) }
+}
+
+pub fn text_of(pins: &Pins) -> String {
+    let escape = |c: char| {
+        if c == '\\' || c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.into() }
+    };
+    pins.iter()
+        .map(|(name, value)| {
+            format!("{PREFIX}{name}={}\n", String::from_iter(value.chars().map(escape)))
+        })
+        .collect()
+}
 
 impl Resolved {
     pub fn of(config: &Config<'_>) -> Result<Self, LoadError> {

@@ -60,6 +60,9 @@ pub struct Author {
     #[serde(default, skip_serializing_if = "RegexId::is_none")]
     #[cfg_attr(test, schemars(skip))]
     pub redaction: RegexId,
+    /// In a preflight, the `file:line` of the job's code that made the statement.
+    #[serde(default, rename = "callSite", skip_serializing_if = "Option::is_none")]
+    pub call_site: Option<String>,
 }
 
 /// The shim's number for a session's own regex. Redaction takes it out, so it is never published.

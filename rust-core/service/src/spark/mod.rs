@@ -4,6 +4,7 @@ mod holds;
 mod job;
 mod observation;
 mod row_checks;
+mod stand_ins;
 
 use invaract_gate::{Decision, Gate, LogsAndEvents, Response, Statement};
 use invaract_model::ir::Action;
@@ -18,6 +19,7 @@ pub use self::holds::{HoldAnswer, HoldEvent, tell as tell_holds};
 use self::job::GatedJob;
 pub use self::observation::{Observation, Observed, observe};
 use self::row_checks::RowCheckRequest;
+pub use self::stand_ins::stand_in;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -53,6 +55,9 @@ pub struct Pass {
     /// Once it has grown, each running stream is to be shown again before its next batch.
     #[serde(rename = "sourceChanges", skip_serializing_if = "Option::is_none")]
     source_changes: Option<u64>,
+    /// It has a violation, and goes ahead only because that is not enforced.
+    #[serde(rename = "isViolated", skip_serializing_if = "std::ops::Not::not")]
+    is_violated: bool,
 }
 
 pub fn serialization_spec(gate: &Gate) -> SerializationSpec {
@@ -134,6 +139,7 @@ fn decide(
     let new_folder = holding.new_folder.clone().filter(|_| may_break);
     let holds = holds::orders(gate, &decision, (holding, keys, &command_ids), may_break);
     let ticket = gate.expect_end(&mut decision);
+    let is_violated = decision.parts.iter().any(|it| !it.result.findings.violations.is_empty());
     let origin = (command_ids, request.stream.as_deref());
     let Response { refusal, logs, .. } = observation::conclude(gate, decision, origin);
     match refusal {
@@ -148,6 +154,7 @@ fn decide(
                 new_folder,
                 ticket,
                 source_changes,
+                is_violated,
             })
         }
     }

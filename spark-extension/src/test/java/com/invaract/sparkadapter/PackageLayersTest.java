@@ -20,6 +20,7 @@ class PackageLayersTest {
   private static final List<String> LAYERS =
       List.of(
           ROOT,
+          ROOT + ".sandbox",
           ROOT + ".attach",
           ROOT + ".enforce",
           ROOT + ".rows",

@@ -48,9 +48,10 @@ final class Delegate {
     create(type);
   }
 
-  /** The shim reads this itself, before a check and where there is none. */
+  /** The shim reads this itself, before a check and where there is none. A preflight implies it. */
   static boolean isCheckOnly(InvaractOptions options) {
-    return Settings.isOn(options.getInvaractCheckOnly());
+    return Settings.isOn(options.getInvaractCheckOnly())
+        || System.getenv("INVARACT_SANDBOX") != null;
   }
 
   /** A delegate that wraps another runner may call the pipeline's {@code run} again. */

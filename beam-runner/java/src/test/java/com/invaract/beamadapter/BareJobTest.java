@@ -86,13 +86,16 @@ class BareJobTest {
         spark.invaract.report=$DIR/runs/{app}
         """);
 
-    launch(job, Map.of("INVARACT_PINNED_CONF", job.at("$DIR/pinned")), "--invaractMode=off", "--jobName=orders-20260131");
+    launch(
+        job,
+        Map.of("INVARACT_PINNED_CONF", job.at("$DIR/pinned")),
+        "--invaractMode=off",
+        "--jobName=orders-20260131");
 
     assertThat(job.read("log"))
         .contains("ContractViolationException", "RUNTIME_DATA_QUALITY_VIOLATION");
     assertThat(job.committed("out").values()).containsExactly("{\"id\": 1}\n");
-    assertThat(job.read("runs/orders/report.json"))
-        .contains("\"given\":\"off\"", "sha256:");
+    assertThat(job.read("runs/orders/report.json")).contains("\"given\":\"off\"", "sha256:");
     assertThat(job.files("copies")).hasSize(1);
   }
 

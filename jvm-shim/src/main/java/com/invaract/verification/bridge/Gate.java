@@ -140,6 +140,11 @@ public final class Gate {
     return call("observe", Map.of("gate", id, "observation", observation)).object("observed");
   }
 
+  /** Returns what a sandbox is to make at a place that the job is about to use. */
+  public Message standIn(Map<String, ?> want) {
+    return call("standIn", Map.of("gate", id, "want", want)).object("standIn");
+  }
+
   /** Shows the core the files as they are now, and returns what to do. */
   public Message reread(Opening reading) {
     try {

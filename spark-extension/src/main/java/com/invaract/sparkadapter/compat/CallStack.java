@@ -3,6 +3,7 @@ package com.invaract.sparkadapter.compat;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -11,6 +12,21 @@ import java.util.stream.Collectors;
  * The calling thread's stack. A walk costs a fraction of a millisecond, so reads never take one.
  */
 public final class CallStack {
+  private static final List<String> PLATFORM =
+      List.of(
+          "java.",
+          "jdk.",
+          "sun.",
+          "com.sun.",
+          "scala.",
+          "py4j.",
+          "org.apache.",
+          "org.sparkproject.",
+          "io.delta.",
+          "io.netty.",
+          "com.databricks.",
+          "com.invaract.");
+
   private CallStack() {}
 
   /**
@@ -52,6 +68,32 @@ public final class CallStack {
         };
     StackWalker.getInstance().walk(frames -> frames.anyMatch(isLast));
     return found;
+  }
+
+  /** Returns the frames, innermost first, as {@code package.Class.method}. */
+  public static List<String> qualifiedFrames() {
+    return StackWalker.getInstance()
+        .walk(
+            frames ->
+                frames
+                    .map(it -> it.getClassName() + "." + it.getMethodName())
+                    .collect(Collectors.toList()));
+  }
+
+  /** Whether a class or a frame of this name is none of the JVM's, the engine's or Invaract's. */
+  public static boolean isOfJob(String name) {
+    return PLATFORM.stream().noneMatch(name::startsWith);
+  }
+
+  /** Returns the {@code file:line} of the innermost frame that is the job's. */
+  public static Optional<String> siteOfJob() {
+    return StackWalker.getInstance()
+        .walk(
+            frames ->
+                frames
+                    .filter(it -> isOfJob(it.getClassName()) && it.getFileName() != null)
+                    .map(it -> it.getFileName() + ":" + it.getLineNumber())
+                    .findFirst());
   }
 
   private static String name(StackWalker.StackFrame frame) {

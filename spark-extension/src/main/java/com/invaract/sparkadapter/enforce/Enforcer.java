@@ -8,6 +8,7 @@ import com.invaract.sparkadapter.holds.Holds;
 import com.invaract.sparkadapter.holds.WrappedCommand;
 import com.invaract.sparkadapter.observe.Log;
 import com.invaract.sparkadapter.observe.Observer;
+import com.invaract.sparkadapter.observe.Sandboxed;
 import com.invaract.sparkadapter.plan.Checkpoints;
 import com.invaract.sparkadapter.plan.PlanSerializer;
 import com.invaract.sparkadapter.plan.RddSave;
@@ -38,7 +39,7 @@ public final class Enforcer {
   public final RowChecks rows;
   public final Holds holds;
 
-  private final Gate gate;
+  public final Gate gate;
   public final Observer observer;
 
   /** An edit of the contracts replaces this and the next. Only what it says of tags can differ. */
@@ -104,7 +105,7 @@ public final class Enforcer {
   }
 
   void enforce(SparkSession session, LogicalPlan plan, Stage stage) {
-    if (Holds.isInStep() || WrappedCommand.isRunning(plan)) {
+    if (Holds.isInStep() || Sandboxed.isSeeding() || WrappedCommand.isRunning(plan)) {
       return;
     }
     ends.beforeStatement();
@@ -260,6 +261,9 @@ public final class Enforcer {
       pass.texts("notes").forEach(note -> LOG.info("{}", Log.redacted(session, note)));
     }
     pass.texts("warnings").forEach(warning -> LOG.warn("{}", Log.redacted(session, warning)));
+    if (pass.has("isViolated")) {
+      Sandboxed.noteViolation();
+    }
     if (pass.has("parentCommand")) {
       parents.enter(pass.object("parentCommand"));
     }

@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
-import java.nio.file.Paths;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -19,6 +18,7 @@ import java.util.stream.Collectors;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.Trash;
 import org.apache.spark.util.Utils;
@@ -75,11 +75,12 @@ final class HoldFolder {
 
   /** Without its native library, Hadoop starts a {@code chmod} for each local file and folder. */
   private OutputStream openRecord() throws IOException {
-    if (!"file".equals(files().getUri().getScheme())) {
+    if (!(files() instanceof LocalFileSystem)) {
       return files().create(new Path(path, RECORD), true);
     }
     return Files.newOutputStream(
-        Files.createDirectories(Paths.get(path.toUri().getPath())).resolve(RECORD));
+        Files.createDirectories(((LocalFileSystem) files()).pathToFile(path).toPath())
+            .resolve(RECORD));
   }
 
   void markKept() throws IOException {

@@ -54,6 +54,7 @@ public final class Observer {
     }
     publisher = Publisher.open(gate, files);
     secrets.forEach(publisher::redact);
+    runSafely(LaunchLock::take);
   }
 
   /** Makes the observer of a job that has no gate. */
@@ -186,6 +187,7 @@ public final class Observer {
   private Map<String, Object> author(SparkSession session) {
     Map<String, Object> author = new HashMap<>();
     author.put("user", SessionUser.of(session));
+    author.put("callSite", Sandboxed.callSite());
     Option<Regex> setting = session.sessionState().conf().stringRedactionPattern();
     if (setting.isDefined()) {
       author.put("redaction", publisher.numberOf(setting.get().pattern()));

@@ -3,6 +3,7 @@ package com.invaract.sparkadapter.rows;
 import static com.invaract.sparkadapter.rows.InjectionFaults.orRefuse;
 
 import com.invaract.sparkadapter.holds.Holds;
+import com.invaract.sparkadapter.observe.Sandboxed;
 import com.invaract.sparkadapter.plan.CommandIds;
 import java.util.function.Supplier;
 import org.apache.spark.sql.SparkSession;
@@ -40,7 +41,7 @@ public final class InjectRowChecks extends Rule<LogicalPlan> {
       return plan;
     }
     RowChecks own = owner.get();
-    if (own == null || !own.isEnabled() || Holds.isInStep()) {
+    if (own == null || !own.isEnabled() || Holds.isInStep() || Sandboxed.isSeeding()) {
       return plan;
     }
     return hasCommand ? inject(own, plan) : orRefuse(() -> own.streams.withChecks(session, plan));

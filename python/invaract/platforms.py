@@ -1,4 +1,4 @@
-"""Names platforms as the jars do. The wheel's builder runs this file too, with no Beam at hand."""
+"""Names platforms as the jars do. The wheel's builder runs this file too."""
 
 import platform
 
@@ -13,3 +13,8 @@ def host() -> str:
 def library(name: str) -> str:
     """Returns where a platform's core lies in the package."""
     return f"native/{name}/libinvaract.{'dylib' if name.startswith('macos') else 'so'}"
+
+
+def command(name: str) -> str:
+    """The same for its `invaract` command."""
+    return f"native/{name}/invaract"

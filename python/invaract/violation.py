@@ -43,14 +43,14 @@ class VerificationResult:
 
 
 class ContractViolation(RuntimeError):
-    """Stops a pipeline that breaks its contract or cannot be verified."""
+    """Stops a job that breaks its contract or cannot be verified."""
 
     def __init__(self, message: str, result: VerificationResult) -> None:
         super().__init__(message)
         self.result = result
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (str(self), self.result)
+        return ContractViolation, (str(self), self.result)
 
     @property
     def violations(self) -> tuple[Violation, ...]:

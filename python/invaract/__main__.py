@@ -1,0 +1,5 @@
+"""`python -m invaract`."""
+
+from invaract.command import main
+
+main()
