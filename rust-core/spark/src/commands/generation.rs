@@ -88,8 +88,9 @@ fn tokens(text: &str) -> Vec<Token> {
                 quoted(&mut rest, next, true);
                 Token::Other
             }
-            'r' | 'R' if let Some(quote) = rest.next_if(|it| matches!(it, '\'' | '"')) => {
-                rest.find(|it| *it == quote);
+            'r' | 'R' if matches!(rest.peek(), Some('\'' | '"')) => {
+                let quote = rest.next();
+                rest.find(|it| Some(*it) == quote);
                 Token::Other
             }
             '-' if rest.next_if_eq(&'-').is_some() => {
