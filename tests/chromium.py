@@ -3,7 +3,6 @@
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 # Without these, Chromium calls its maker's servers as it starts.
 QUIET = [
@@ -18,6 +17,9 @@ QUIET = [
 
 @pytest.fixture(scope="module")
 def browser():
+    # The tests of a release run without it.
+    from playwright.sync_api import expect, sync_playwright
+
     names = ["chromium", "chromium-browser", "google-chrome"]
     path = next(filter(None, map(shutil.which, names)), None)
     expect.set_options(timeout=30_000)
@@ -28,6 +30,8 @@ def browser():
 @pytest.fixture
 def visit(browser):
     """Opens a file, and fails the test if it logs anything, asks for anything or gains an image."""
+    from playwright.sync_api import expect
+
     pages, noise = [], []
 
     def open_page(file, **options):

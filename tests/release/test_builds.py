@@ -33,16 +33,7 @@ OLDEST = {
     "macos-aarch64": "macosx_11_0_arm64",
 }
 
-CONTRACT = """\
-id: orders
-version: 1.0
-inputs: [{name: in, location: /lake/orders}]
-outputs:
-  - name: out
-    location: /lake/out
-    format: FORMAT
-    schema: {fields: [{name: id, type: long, required: true}]}
-"""
+CONTRACT = "{id: orders, version: 1.0, outputs: [{name: out, location: /lake/out, format: FORMAT}]}"
 
 
 def cores_in(archive):
@@ -120,7 +111,7 @@ def test_a_linux_core_needs_only_glibc_2_17(cores, cpu, machine):
 
 
 @pytest.mark.parametrize("cpu", ["x86_64", "aarch64"])
-def test_a_linux_core_passes_and_refuses_a_plan_of_spark_on_glibc_2_17(cores, tmp_path, cpu):
+def test_a_linux_core_passes_and_refuses_a_pipeline_on_glibc_2_17(cores, tmp_path, cpu):
     (tmp_path / "libinvaract.so").write_bytes(cores[f"linux-{cpu}"])
     compiler = [sys.executable, "-m", "ziglang", "cc", "-target", f"{cpu}-linux-gnu.2.17"]
     subprocess.run(
@@ -134,7 +125,8 @@ def test_a_linux_core_passes_and_refuses_a_plan_of_spark_on_glibc_2_17(cores, tm
     [qemu] = TOOLS.glob("qemu-*/bin/qemu-execve-aarch64")
     loader = [glibc / "ld-2.17.so", "--library-path", f"{glibc}:{tmp_path}"]
     program = [*([qemu] if cpu == "aarch64" else []), *loader, tmp_path / "hello"]
-    plan = json.loads((ROOT / "rust-core/service/tests/recorded/spark-4.json").read_text())
+    recorded = (ROOT / "rust-core/service/tests/recorded/beam-python.jsonl").read_text()
+    pipeline = json.loads(recorded.splitlines()[0])["checkPipeline"]
 
     def ask(*requests):
         printed = subprocess.check_output([*program, *map(json.dumps, requests)])
@@ -144,11 +136,12 @@ def test_a_linux_core_passes_and_refuses_a_plan_of_spark_on_glibc_2_17(cores, tm
         text = CONTRACT.replace("FORMAT", declared_format)
         files = {"c": {"base64": base64.b64encode(text.encode()).decode()}}
         opening = {"settings": {"contract": "c"}, "workingDirectory": "file:/", "files": files}
+        opening["engine"] = "beamPython"
         gate = ask({"open": opening})["opened"]["gate"]
-        return ask({"open": opening}, {"check": {**plan["check"], "gate": gate}})
+        return ask({"open": opening}, {"checkPipeline": {**pipeline, "gate": gate}})
 
     assert ask({"hello": {}})["hello"]["version"] == VERSION
-    assert verdict("json")["pass"]["writes"] is True
+    assert list(verdict("parquet")) == ["pass"]
     [violation] = verdict("csv")["refuse"]["result"]["violations"]
     assert violation["type"] == "OUTPUT_FORMAT_MISMATCH"
 
