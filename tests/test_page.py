@@ -99,7 +99,7 @@ def test_a_passed_run(job, visit):
     expect(value(page.locator("#metrics"), "Rows")).to_have_text("3")
     expect(row(page, MARKUP)).to_have_text(["long nullable, optional", "long nullable", "Matches"])
     expect(row(page, "email")).to_have_text(["string not null", "string nullable", "Accepted"])
-    expect(row(page, "line.price")).to_have_text(["long nullable", "long", "Matches"])
+    expect(row(page, "line.price")).to_have_text(["long nullable", "long nullable", "Matches"])
     expect(row(page, "id")).to_have_text(["—", "long nullable", "Not in contract"])
     expect(page.locator("#not-checked")).to_contain_text("customers")
     expect(page.locator("#notices")).to_contain_text("input customers has the column customer,")

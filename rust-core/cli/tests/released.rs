@@ -259,7 +259,8 @@ fn a_draft_differs_only_as_the_changelog_says() {
 #[test]
 fn the_page_draws_every_check_and_counts_as_before() {
     let folder = copy_of(RELEASE);
-    folder.run("report reports -o page.html").expect(0, &[&answer("report.txt")]);
+    let counts = answer("report.txt").replace("Refused: ", "").replace(" in 5 runs", "");
+    folder.run("report reports -o page.html").expect(0, &["Refused: 4 of 5 runs failed", &counts]);
 
     let page = fs::read_to_string(folder.0.path().join("page.html")).unwrap();
     let (_, data) = page.split_once(r#"<script id="runs" type="application/json">"#).unwrap();

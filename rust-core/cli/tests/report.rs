@@ -37,7 +37,8 @@ fn files_and_folders_merge_into_one_page_with_each_report_once() {
         ("runs/b/report.json", &report("second-run", &["*********(redacted)"])),
         ("named.txt", &format!("\u{feff}{}", report("third-run", &[]))),
     ]);
-    let said = "Wrote new/all.html. Refused: 1 of 3 checks failed in 3 runs, 1 violation.\n";
+    let said =
+        "Wrote new/all.html. Refused: 1 of 3 runs failed, 1 of 3 checks failed, 1 violation.\n";
     let args = "runs named.txt ./runs/b/report.json -o new/all.html";
     assert_eq!(run(&folder, args), (0, said.to_owned()));
     let page = fs::read_to_string(folder.0.path().join("new/all.html")).unwrap();

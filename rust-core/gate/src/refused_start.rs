@@ -85,6 +85,8 @@ impl RefusedStart {
             contract_file: settings.contract.as_deref().map(location::redact),
             contract_digest: None,
             writes: Vec::new(),
+            removals: Vec::new(),
+            put_back: Vec::new(),
             plan: Vec::new(),
             ir: Verbatim::of(&nothing).ok(),
         };

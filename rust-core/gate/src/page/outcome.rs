@@ -82,8 +82,10 @@ impl Headline {
             all if all == count => format!("{} {word}", counted(all, "check")),
             all => format!("{count} of {} {word}", counted(all, "check")),
         };
-        if runs.len() > 1 {
-            summary += &format!(" in {} runs", runs.len());
+        match (runs.len(), runs.iter().filter(|run| run.outcome.is_failure()).count()) {
+            (0 | 1, _) => {}
+            (all, 0) => summary += &format!(" in {all} runs"),
+            (all, failed) => summary = format!("{failed} of {all} runs failed, {summary}"),
         }
         let warned = if outcome == Outcome::Warned { 0 } else { having(Outcome::Warned) };
         let omitted = runs.iter().map(|run| run.omitted_checks).fold(0, usize::saturating_add);

@@ -3,7 +3,9 @@
 
 mod expr;
 mod graph;
+mod merge;
 mod plan;
+mod removal;
 
 use std::collections::BTreeMap;
 
@@ -17,6 +19,7 @@ use invaract_model::violation::{
     Findings, Refusal, SHOWN_VIOLATIONS, VerificationResult, Violation,
 };
 pub use plan::outline;
+pub use removal::removal;
 
 use crate::settings::Settings;
 use crate::{ContractResult, Decision, LogsAndEvents};

@@ -1,6 +1,7 @@
 //! Makes the report's entry for a check.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use invaract_checks::CheckedWrite;
 use invaract_contract::{Contract, Field};
@@ -9,6 +10,7 @@ use invaract_model::report::{
     Author, CheckStatus, DeclaredColumn, PlannedWrite, RegexId, Validation, Verbatim, Verification,
     WrittenColumn,
 };
+use invaract_model::types::Column;
 
 use super::Replay;
 use super::endings::Earlier;
@@ -43,7 +45,7 @@ pub fn verification(
         location: actions.iter().find_map(Action::target).map(ToString::to_string),
         write_key: super::random_id(),
     };
-    let graph = render::Graph::of(plan, actions.iter().filter_map(Action::query));
+    let graph = render::Graph::of_actions(plan, actions);
     let writes = actions.iter().filter_map(Action::as_write).zip(&result.writes);
     let writes = writes.map(|(write, checked)| planned(named, write, checked, &graph)).collect();
     let (earlier_actions, mut earlier_redactions): (_, Vec<RegexId>) =
@@ -69,6 +71,8 @@ pub fn verification(
         contract_file: named.map(|it| it.file.clone()),
         contract_digest: None,
         writes,
+        removals: actions.iter().filter_map(render::removal).collect(),
+        put_back: Vec::new(),
         plan: graph.nodes,
         ir: Verbatim::of(&replay).ok(),
     }
@@ -91,12 +95,28 @@ fn planned(
         save_mode: write.operation.save_mode().map(|mode| mode.keyword().to_owned()),
         operation: write.operation.keyword(),
         schema: (!write.target.unknown.columns)
-            .then(|| write.columns.iter().map(WrittenColumn::from).collect()),
+            .then(|| written(&write.columns, output.map_or(&[], |it| &it.fields))),
         partition_columns: write.partitioning.iter().map(|key| key.column.clone()).collect(),
         declared_schema: output.map(|output| declared(&output.fields)).unwrap_or_default(),
         plan_node: graph.position(write.query),
         lineage: checked.lineage.clone(),
     }
+}
+
+/// It goes only as deep as the contract does, since a type can nest deeper than a report may.
+fn written(columns: &[Column], fields: &[Field]) -> Vec<WrittenColumn> {
+    let structs = fields.iter().filter(|it| !it.properties.is_empty());
+    let structs: HashMap<String, &Field> = structs.map(|it| (it.name.to_lowercase(), it)).collect();
+    let column = |column: &Column| {
+        let both = column
+            .data_type
+            .properties()
+            .and_then(|own| Some((own, structs.get(&column.name.as_str().to_lowercase())?)));
+        let properties =
+            both.map(|(own, field)| written(own, &field.properties)).unwrap_or_default();
+        WrittenColumn { properties, ..column.into() }
+    };
+    columns.iter().map(column).collect()
 }
 
 fn declared(fields: &[Field]) -> Vec<DeclaredColumn> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use invaract_checks::CheckResult;
 use invaract_model::report::{
-    Author, CompletedWrite, Lineage, Metrics, PlannedWrite, Verification,
+    Author, CompletedWrite, Lineage, Metrics, PlannedWrite, Verification, WrittenColumn,
 };
 use serde_json::{Map, Value};
 
@@ -47,7 +47,7 @@ pub fn expected(
         format: planned.format.clone(),
         save_mode: planned.save_mode.clone(),
         operation: planned.operation.clone(),
-        schema: planned.schema.clone().unwrap_or_default(),
+        schema: planned.schema.iter().flatten().map(without_properties).collect(),
         partition_columns: planned.partition_columns.clone(),
         metrics: Metrics::default(),
     };
@@ -135,5 +135,16 @@ impl Awaited {
 
     pub fn is_attempted(&self, contract: &str) -> bool {
         self.attempts.keys().any(|(label, _)| label == contract)
+    }
+}
+
+fn without_properties(
+    WrittenColumn { name, data_type, nullable, .. }: &WrittenColumn,
+) -> WrittenColumn {
+    WrittenColumn {
+        name: name.clone(),
+        data_type: data_type.clone(),
+        nullable: *nullable,
+        properties: Vec::new(),
     }
 }

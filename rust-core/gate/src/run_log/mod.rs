@@ -103,6 +103,19 @@ impl RunLog {
         event
     }
 
+    /// Adds to the latest refusal what became of the data that the gate held.
+    pub fn add_put_back(&mut self, notes: &[String]) {
+        let is_refusal = |it: &Verification| {
+            it.validation.status == CheckStatus::Failed && it.validation.enforced
+        };
+        let Some(Verification { put_back, .. }) = self.checks.mark_failure(is_refusal) else {
+            return;
+        };
+        for note in notes {
+            put_back.extend((!put_back.contains(note)).then(|| note.clone()));
+        }
+    }
+
     /// Keeps what has no verdict, and so no event, but bears on later checks.
     pub(crate) fn add_for_replay(&mut self, check: Verification) {
         let size = check.ir.as_ref().map_or(0, |ir| ir.text().len());

@@ -42,7 +42,7 @@ fn the_verdict_is_the_worst_and_is_never_a_pass_by_default() {
         (vec![omitted.to_string()], "Failed: 1 check passed, 3 older checks left out"),
         (
             vec![report("FAIL", &[&warned]), report("PASS", &[]), report("FAIL", &[&refused])],
-            "Refused: 2 checks failed in 3 runs, 3 violations, 1 failure not enforced",
+            "Refused: 2 of 3 runs failed, 2 checks failed, 3 violations, 1 failure not enforced",
         ),
         (
             vec![report("***", &[&check("***", true, &["***"])])],

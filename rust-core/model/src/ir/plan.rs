@@ -214,6 +214,10 @@ impl Plan {
         AttrId(self.attributes.len() - 1)
     }
 
+    pub fn operator_ids(&self) -> impl Iterator<Item = OpId> + use<> {
+        (0..self.ops.len()).map(OpId)
+    }
+
     pub fn add_filter(&mut self, input: OpId, condition: ExprId) -> OpId {
         self.add_op(OpKind::Filter(condition), vec![input], self[input].output.clone())
     }

@@ -101,6 +101,12 @@ pub struct Verification {
     #[serde(default, skip_serializing_if = "Option::is_none", serialize_with = "super::keyword")]
     pub contract_digest: Option<String>,
     pub writes: Vec<PlannedWrite>,
+    /// What the statement removes, each in a sentence.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub removals: Vec<String>,
+    /// What the gate did after this refusal about data that the job had removed, each in a sentence.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub put_back: Vec<String>,
     /// The plan, for drawing. Each node comes after its inputs.
     pub plan: Vec<PlanNode>,
     /// What `invaract check` replays. Only Invaract should read it.

@@ -199,12 +199,20 @@ pub struct WrittenColumn {
     #[serde(rename = "type")]
     pub data_type: String,
     pub nullable: bool,
+    /// In a report, the fields of a struct for which the contract has `properties`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub properties: Vec<WrittenColumn>,
 }
 
 impl From<&Column> for WrittenColumn {
     fn from(column: &Column) -> Self {
         let data_type = column.data_type.to_string();
-        Self { name: column.name.to_string(), data_type, nullable: column.nullable }
+        Self {
+            name: column.name.to_string(),
+            data_type,
+            nullable: column.nullable,
+            properties: Vec::new(),
+        }
     }
 }
 

@@ -248,6 +248,7 @@ pub fn tell(
     };
     let (mut holds, mut answer) = (gate.holds(), HoldAnswer::default());
     let mut io = Exchange::new(replies, now_ms);
+    let is_refusal = matches!(event, HoldEvent::Refused { .. });
     let event = match event {
         HoldEvent::Passed { user, .. } => {
             io.user.clone_from(user);
@@ -284,6 +285,7 @@ pub fn tell(
         decision.author = author.clone();
         gate.conclude(decision)
     };
+    let has_put_back = is_refusal || !io.restored.is_empty();
     // The holds stay locked, so that no verdict meets an empty table that has no hold.
     for output in io.restored {
         decide(Action::Restore(output));
@@ -298,6 +300,9 @@ pub fn tell(
         }
     }
     answer.notes = io.notes.iter().map(|note| invaract_model::text::one_line(note)).collect();
+    if has_put_back {
+        gate.run_log().add_put_back(&answer.notes);
+    }
     answer.due_in_ms = holds.next_due_ms().map(|due| due.saturating_sub(now_ms));
     Ok(answer)
 }

@@ -28,6 +28,14 @@ const note = (...children) => html("p", { class: "note" }, children);
 const chip = (label, tone = "") => html("span", { class: `chip ${tone}` }, label);
 const mark = () => html("span", { class: "mark", "aria-hidden": "true" });
 
+/** The same as `code`, but of a long text only the start shows until it is opened. */
+function folded(value) {
+  const characters = [...String(value)];
+  if (characters.length <= 200) return code(value);
+  const start = html("summary", {}, code(`${characters.slice(0, 48).join("")}…`));
+  return html("details", { class: "folded" }, start, code(value));
+}
+
 const button = (label, click, attributes = {}) =>
   html("button", { type: "button", click, ...attributes }, label);
 
@@ -131,8 +139,24 @@ function offerThemes() {
     document.documentElement.style.colorScheme = isDark ? "dark" : "light";
     toggle.setAttribute("aria-pressed", isDark);
   };
-  toggle.addEventListener("click", () => use(toggle.getAttribute("aria-pressed") !== "true"));
-  system.addEventListener("change", () => use(system.matches));
-  use(system.matches);
+  const stored = (act) => {
+    try {
+      return act(localStorage);
+    } catch {
+      // A sandboxed frame has no storage, and then forgets the choice.
+      return null;
+    }
+  };
+  const follow = () => {
+    const chosen = stored((it) => it.getItem("invaract-theme"));
+    use(chosen ? chosen === "dark" : system.matches);
+  };
+  toggle.addEventListener("click", () => {
+    const isDark = toggle.getAttribute("aria-pressed") !== "true";
+    stored((it) => it.setItem("invaract-theme", isDark ? "dark" : "light"));
+    use(isDark);
+  });
+  system.addEventListener("change", follow);
+  follow();
   toggle.hidden = false;
 }

@@ -12,8 +12,8 @@ function violationCard(entry, violation, tone, trace) {
     html("header", {}, html("h4", {}, type), quiet(place)),
     html("p", { class: "message" }, prose(message)),
     terms("comparison", [
-      ["Expected", expected != null && code(expected)],
-      ["Actual", actual != null && code(actual)],
+      ["Expected", expected != null && folded(expected)],
+      ["Actual", actual != null && folded(actual)],
     ]),
     terms("rows", [
       ["Waived because", reason],
@@ -37,6 +37,11 @@ function violationsSection(id, title, entry, violations, tone, trace) {
     draw: (shown) => shown.map((violation) => violationCard(entry, violation, tone, trace)),
   });
   return section(id, [title, chip(numbers.format(violations.length), tone)], view.element);
+}
+
+function sentencesSection(id, title, sentences) {
+  const items = list(sentences).map((it) => html("li", {}, prose(it)));
+  return items.length > 0 && section(id, title, html("ul", {}, items));
 }
 
 function noticesSection({ check }) {

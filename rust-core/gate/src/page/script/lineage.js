@@ -133,7 +133,7 @@ function lineageSection(entry, write) {
   const outputs = lineageGraph(lineageOf(write));
   if (outputs.length === 0) return null;
   const violations = entry.violations.filter((it) => isAboutColumnOf(entry, write, it));
-  const faulty = new Set(violations.map((violation) => violation.column));
+  const faulty = new Set(violations.map((violation) => rootColumnOf(write, violation.column)));
   const detail = html("p", { class: "detail", "aria-live": "polite" });
   let [chosen, drawing] = [null, null];
 

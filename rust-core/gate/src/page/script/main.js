@@ -1,7 +1,14 @@
 // Puts the page together: the list of checks, and the one that the address names.
 
 const titleOf = (entry) => entry.location ?? (entry.isWholeRun ? "The whole run" : "The job");
-const labelOf = (entry) => (entry.lacksCheck ? "Written" : OUTCOMES[entry.outcome]);
+const toneOf = (entry) => (entry.isWaived ? "warned" : entry.outcome);
+
+function labelOf({ lacksCheck, isWaived, outcome }) {
+  if (lacksCheck) return "Written";
+  return isWaived ? "Passed by a waiver" : OUTCOMES[outcome];
+}
+
+const LOST = "This page has no check at that address. Its run may not be among those that were merged.";
 
 const UNENDED = "This run is still going, or was killed. Its later checks are not in the report.";
 
@@ -24,7 +31,7 @@ function entryHeader(entry, write) {
     html(
       "h2",
       { class: outcome },
-      chip([mark(), labelOf(entry)], outcome),
+      chip([mark(), labelOf(entry)], toneOf(entry)),
       html("span", {}, titleOf(entry)),
     ),
     terms("inline", [
@@ -63,12 +70,12 @@ function writesView(entry) {
   }
 
   function trace(violation) {
-    const has = (write) => lineageOf(write).some((it) => it.output === violation.column);
+    const has = (write) => rootColumnOf(write, violation.column) != null;
     const write = writes.find((it) => isAboutColumnOf(entry, it, violation) && has(it));
     if (!write) return null;
     return () => {
       if (write !== shown) show(write);
-      lineage.trace(violation.column);
+      lineage.trace(rootColumnOf(write, violation.column));
     };
   }
 
@@ -88,6 +95,8 @@ function entryView(entry) {
     entryHeader(entry, entry.writes[0]),
     violationsSection("violations", "Violations", entry, entry.violations, tone, writes.trace),
     violationsSection("waived", "Waived", entry, entry.waived, "warned", writes.trace),
+    sentencesSection("put-back", "Data that the job had removed", entry.check.putBack),
+    sentencesSection("removed", "What it removes", entry.check.removals),
     noticesSection(entry),
     policiesSection(entry),
     coverageSection(entry),
@@ -111,7 +120,7 @@ function entryLink(entry) {
   ];
   return html(
     "a",
-    { href: `#${entry.id}`, class: entry.outcome, title: titleOf(entry), tabindex: -1 },
+    { href: `#${entry.id}`, class: toneOf(entry), title: titleOf(entry), tabindex: -1 },
     mark(),
     html("span", { class: "name" }, shortName(titleOf(entry))),
     quiet(facts.filter(Boolean).join(" · ")),
@@ -143,7 +152,10 @@ function navigation(entries) {
         it.run.job.jobId,
       ],
       it.writes.map((write) => write.location),
-      it.violations.map((violation) => violation.type),
+      it.violations.length > 0 ? "failed" : "",
+      it.waived.length > 0 ? "waived" : "",
+      [...it.violations, ...it.waived].map(({ type, column, reason }) => [type, column, reason]),
+      it.writes.map((write) => list(write.schema).map((column) => column.name)),
     ],
     draw(shown) {
       const group = ([run, own]) => [
@@ -168,8 +180,15 @@ function navigation(entries) {
 
   function select(entry) {
     current = entry;
-    view.reveal(entry);
+    if (entry) view.reveal(entry);
     markCurrent(links());
+    const link = element.querySelector('[aria-current="true"]');
+    const [own, frame] = [link, element].map((it) => it?.getBoundingClientRect());
+    const bottom = Math.min(frame.bottom, innerHeight);
+    // `scrollIntoView` would move the whole page too.
+    if (own && (own.top < frame.top || own.bottom > bottom)) {
+      element.scrollTop += own.top - (frame.top + bottom) / 2;
+    }
   }
   return { element, select };
 }
@@ -188,9 +207,10 @@ function start() {
   }
 
   function route() {
-    const entry = entries.find(({ id }) => `#${id}` === location.hash) ?? entries[0];
+    const entry = location.hash ? entries.find(({ id }) => `#${id}` === location.hash) : entries[0];
+    const lost = () => html("p", { class: "notice warned" }, LOST, " ", html("a", { href: "#" }, "Show the first check"));
+    refill(main, overview, entry ? entryView(entry) : lost());
     if (nav) nav.select(entry);
-    refill(main, overview, entry && entryView(entry));
     if (main.getBoundingClientRect().top < 0) main.scrollIntoView();
   }
   addEventListener("hashchange", route);

@@ -12,7 +12,10 @@ const OUTCOMES = {
 };
 
 const RANKS = Object.keys(OUTCOMES);
-const worstFirst = (a, b) => RANKS.indexOf(a.outcome) - RANKS.indexOf(b.outcome);
+
+/** A pass that needed a waiver comes before the other passes. */
+const rankOf = ({ outcome, isWaived }) => 2 * RANKS.indexOf(outcome) - (isWaived ? 1 : 0);
+const worstFirst = (a, b) => rankOf(a) - rankOf(b);
 
 // A report may be redacted, or come from another version, so no value is sure to be there.
 const list = (value) => (Array.isArray(value) ? value.filter((item) => item != null) : []);
@@ -30,31 +33,35 @@ function groupBy(items, keyOf) {
 
 function entryOf(run, id, outcome, check) {
   const writes = list(check.writes).map((write) => ({ ...write, completed: [] }));
+  const [violations, waived] = [list(check.violations), list(check.waived)];
+  const faulty = writes.find((write) => violations.some((it) => it.location === write.location));
   return {
     run,
-    id: `run-${run.number}-${id}`,
+    id: encodeURIComponent(string(id).toWellFormed()),
     outcome,
     check,
     writes,
-    location: check.location ?? writes[0]?.location,
-    violations: list(check.violations),
-    waived: list(check.waived),
+    location: (writes.length > 1 ? faulty?.location : null) ?? check.location ?? writes[0]?.location,
+    violations,
+    waived,
+    isWaived: outcome === "passed" && waived.length > 0,
   };
 }
 
-function entriesOfRun({ outcome, report, checks, completed }, at) {
+function entriesOfRun({ outcome, report, checks, completed }) {
   const job = report.job ?? {};
   const name = job.name ?? job.jobId ?? timeOf(job.startTimeMs) ?? job.runId ?? "Unnamed run";
-  const run = { number: at + 1, outcome, report, job, name };
-  const entries = checks.map((it, at) => entryOf(run, `check-${at + 1}`, it.outcome, it.check));
+  const run = { outcome, report, job, name };
+  const entries = checks.map((it) => entryOf(run, `check-${it.check.writeKey}`, it.outcome, it.check));
+  run.isWaived = outcome === "passed" && entries.some((entry) => entry.isWaived);
   const byKey = groupBy(entries, (entry) => entry.check.writeKey);
-  completed.forEach(({ write: done, snapshotId }, at) => {
+  completed.forEach(({ write: done, snapshotId }) => {
     const planned = (byKey.get(done.writeKey) ?? []).flatMap((entry) => entry.writes);
     let write = planned.find((it) => it.location === done.location);
     if (!write && planned.length === 1) write = planned[0];
     if (!write) {
       const check = { writes: [{ location: done.location }] };
-      const entry = { ...entryOf(run, `write-${at + 1}`, "unchecked", check), lacksCheck: true };
+      const entry = { ...entryOf(run, `write-${done.writeKey}`, "unchecked", check), lacksCheck: true };
       entries.push(entry);
       byKey.set(done.writeKey, [...(byKey.get(done.writeKey) ?? []), entry]);
       write = entry.writes[0];
@@ -62,7 +69,7 @@ function entriesOfRun({ outcome, report, checks, completed }, at) {
     write.completed.push({ ...done, snapshotId });
   });
   if (!entries.some((entry) => entry.outcome === outcome)) {
-    entries.push({ ...entryOf(run, "whole", outcome, {}), isWholeRun: true });
+    entries.push({ ...entryOf(run, `run-${job.runId}`, outcome, {}), isWholeRun: true });
   }
   return entries.sort(worstFirst);
 }
@@ -71,7 +78,12 @@ function entriesOfRun({ outcome, report, checks, completed }, at) {
 function entriesOf(runs) {
   const started = (run) => Number(run.job.startTimeMs) || 0;
   const order = ([{ run: a }], [{ run: b }]) => worstFirst(a, b) || started(b) - started(a);
-  return runs.map(entriesOfRun).sort(order).flat();
+  const entries = runs.map(entriesOfRun).sort(order).flat();
+  // An address rests on a check's own key, so that it outlasts a merge. Two copies of a run share those.
+  for (const [, ...twins] of groupBy(entries, (entry) => entry.id).values()) {
+    twins.forEach((entry, at) => (entry.id += `-${at + 2}`));
+  }
+  return entries;
 }
 
 /** Whether a violation is about a column of this write, and not one of an input. */
@@ -83,6 +95,13 @@ function isAboutColumnOf(entry, write, violation) {
 function lineageOf(write) {
   const planned = list(write.lineage);
   return planned.length > 0 ? planned : list(write.completed.at(-1)?.lineage);
+}
+
+/** The written column that `path` is or lies in. A contract may spell it in another case. */
+function rootColumnOf(write, path) {
+  const names = lineageOf(write).map((it) => string(it.output));
+  const holds = (name) => `${path}.`.toLowerCase().startsWith(`${name}.`.toLowerCase());
+  return names.find((it) => it === path) ?? names.filter(holds).sort((a, b) => b.length - a.length)[0];
 }
 
 /** The end of a location, which tells most about it. */

@@ -4,6 +4,7 @@ const STEP_STYLES = new Map([
   ["Read", "read"],
   ["Write", "write"],
   ["Join", "combine"],
+  ["Clause", "group"],
   ["Set", "combine"],
   ["Aggregate", "group"],
   ["Window", "group"],
@@ -41,7 +42,7 @@ function clipped(text, cells) {
 
 /** The two lines of a step's box. */
 function captionOf({ kind, text }) {
-  const [, title, rest] = /^(\w+ join|Local values|\S*)\s*(.*)$/s.exec(text);
+  const [, title, rest] = /^(WHEN (?:NOT )?MATCHED(?: BY SOURCE)?|\w+ join|Local values|\S*)\s*(.*)$/s.exec(text);
   if (kind !== "Read" && kind !== "Write") return [title, rest];
   const [, place, how] = /^(.*?)(?: \((\w+)\))?$/s.exec(rest);
   return [how ? `${title} · ${how}` : title, shortName(place)];

@@ -12,22 +12,6 @@ const FAULTS = new Map([
   ["RULE_SENSITIVE_FLOW_VIOLATION", "Sensitive"],
 ]);
 
-/** The fields of a type such as `struct<a:long,b:date>`, or of an array of it. */
-function fieldsOf(type) {
-  const inner = /^(?:array<)*struct<(.*)$/s.exec(string(type))?.[1] ?? "";
-  const fields = [];
-  for (let at = 0, start = 0, depth = 0; at < inner.length && depth >= 0; at += 1) {
-    if ("<(".includes(inner[at])) depth += 1;
-    if (">)".includes(inner[at])) depth -= 1;
-    if (depth < 0 || (depth === 0 && inner[at] === ",")) {
-      const [, name, type] = /^(.*?):(.*)$/s.exec(inner.slice(start, at)) ?? [];
-      if (name != null) fields.push({ name, type });
-      start = at + 1;
-    }
-  }
-  return fields;
-}
-
 /** Pairs fields with columns by name. Types nest at most 64 deep, which bounds the recursion. */
 function pairColumns(prefix, fields, columns, faults) {
   const byName = groupBy(columns, (column) => string(column.name).toLowerCase());
@@ -39,10 +23,12 @@ function pairColumns(prefix, fields, columns, faults) {
     const written = isMissing ? null : (alike.find((it) => it.name === declared.name) ?? alike[0]);
     unpaired.delete(written);
     const properties = list(declared.properties);
-    const inner = properties.length > 0 ? fieldsOf(written?.type) : [];
+    const inner = properties.length > 0 ? list(written?.properties) : [];
     const nested = pairColumns(`${path}.`, properties, inner, faults);
     // The core does not look inside a column of the wrong type.
-    const isSkipped = faults.get(path)?.some((it) => it.type === "OUTPUT_FIELD_TYPE_MISMATCH");
+    const isWrong = faults.get(path)?.some((it) => it.type === "OUTPUT_FIELD_TYPE_MISMATCH");
+    // The reports of earlier releases do not list the fields of a struct.
+    const isSkipped = isWrong || (written != null && written.properties == null);
     return [
       { path, declared, written },
       ...nested.map((row) => ({ ...row, ...(isSkipped && { isSkipped }) })),
@@ -66,7 +52,9 @@ function judged(row, write, faults) {
   if (row.isSkipped) return plain(2, "Not compared");
   if (!declared) return plain(1, "Not in contract");
   if (!written) return plain(1, "Not written");
-  const isSame = declared.type === written.type && (declared.nullable || !written.nullable);
+  // The rows of its fields tell the rest.
+  const isOpened = list(declared.properties).length > 0 && list(written.properties).length > 0;
+  const isSame = (isOpened || declared.type === written.type) && (declared.nullable || !written.nullable);
   return plain(2, isSame ? "Matches" : "Accepted");
 }
 
@@ -75,7 +63,7 @@ function schemaRow({ path, declared, written, rank, tone, labels }, keys) {
     html(
       "td",
       {},
-      column ? [code(column.type), " ", quiet(notes.filter(Boolean).join(", "))] : quiet("—"),
+      column ? [folded(column.type), " ", quiet(notes.filter(Boolean).join(", "))] : quiet("—"),
     );
   const nulls = (column) => column?.nullable != null && (column.nullable ? "nullable" : "not null");
   return html(
