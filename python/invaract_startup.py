@@ -1,6 +1,7 @@
 """Has Invaract follow a program's import of Beam or of PySpark.
 
 The `.pth` file of this name imports it as Python starts. So it imports nothing more until then.
+That is also before pytest starts, which would warn of it but for this word: PYTEST_DONT_REWRITE
 """
 
 import sys

@@ -107,7 +107,7 @@ def test_the_fixture_gives_a_gated_session_in_the_sandbox(user):
 
     status, output = user.run("python -m pytest -q test_job.py")
 
-    assert status == 0 and "2 passed" in output, output
+    assert status == 0 and "2 passed in" in output, output
 
 
 def test_a_beam_job_is_run_or_only_checked(tmp_path):

@@ -75,7 +75,8 @@ def test_each_kind_of_dataset_has_a_stand_in_and_every_violation_has_its_line(tm
     }
     assert site("offset AS id") in [it["callSite"] for it in outcome["checks"]]
     assert [it["output"] for it in outcome["unwritten"]] == ["copied", "never"]
-    [undeclared] = outcome["notes"]
+    undeclared, inferred = outcome["notes"]
+    assert "infers" in inferred["message"] and inferred["callSite"] == site("inferSchema")
     assert undeclared["callSite"] == site("rates.csv")
     assert "        - {name: rate, type: double}" in undeclared["lines"]
     assert files_in(tmp_path) == before
@@ -96,18 +97,63 @@ def test_a_job_that_fails_is_no_pass_and_an_output_is_absent_only_in_a_first_run
     assert (status, outcome["incomplete"]) == (2, "The job failed with the status 1")
 
 
+def test_real_files_at_declared_places_are_neither_read_nor_changed(host):
+    for name in ("in", "out", "lib"):
+        (host.folder / name).mkdir()
+    for name in ("in", "out"):
+        (host.folder / name / "real.json").write_text('{"text": "real", "id": 7}')
+    (host.folder / "lib/saving.py").write_text("def save(rows):\n    rows.write.json('out')")
+    (host.folder / "job.py").write_text(
+        START
+        + """\
+import glob, os, pathlib, saving, shutil
+from pyspark.sql.functions import udf
+assert os.path.exists("in") and not os.path.exists("in/real.json")
+rows = spark.read.json("in")
+assert rows.count() == 3 and rows.where("text = 'real'").isEmpty()
+size = udf(lambda _: len(open(glob.glob("in/part-*")[0]).read()), "long")
+rows.select(size("text").alias("id")).write.mode("overwrite").json("out")
+shutil.move(glob.glob("out/part-*")[0], "out/renamed.json")
+pathlib.Path("out/day=1").mkdir()
+shutil.rmtree("out")
+saving.save(spark.range(1))
+try:
+    spark.range(1).write.json("out")
+except Exception:
+    pass
+"""
+    )
+    before = files_in(host.folder)
+
+    status, outcome = preflight(
+        host.folder,
+        host.environment | {"PYTHONDONTWRITEBYTECODE": "1"},
+        "spark-submit",
+        "--py-files",
+        "lib/saving.py",
+        "job.py",
+    )
+
+    assert [it["callSite"] for it in outcome["checks"]] == [
+        "job.py:9",
+        "lib/saving.py:2",
+        "job.py:15",
+    ]
+    [failed] = outcome["notes"]
+    assert (status, outcome["jobStatus"], failed["callSite"]) == (2, 0, "job.py:15")
+    assert files_in(host.folder) == before
+
+
 def test_what_cannot_be_redirected_is_stopped_before_it_connects(host):
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.setblocking(False)
         port = server.getsockname()[1]
-        (host.folder / "out").mkdir()
-        (host.folder / "out" / "old").write_text("kept")
         job = (
             START
             + f"""\
 import contextlib, shutil, socket
 with contextlib.suppress(PermissionError):
-    shutil.rmtree("out")
+    shutil.rmtree(".")
 with contextlib.suppress(PermissionError):
     socket.create_connection(("127.0.0.1", {port}))
 with contextlib.suppress(Exception):
@@ -126,7 +172,7 @@ lines.writeStream.format("noop").start()
         for it in outcome["notes"]
         if it["kind"] != "failed"
     } == {
-        ("job.py:5", f"a change to {host.folder}/out that does not go through Spark"),
+        ("job.py:5", f"a change to {host.folder} that does not go through Spark"),
         ("job.py:7", f"a connection to 127.0.0.1:{port}"),
         ("job.py:9", "no contract declares raw.orders, which the job reads"),
         ("job.py:11", f"a connection to 127.0.0.1:{port}"),

@@ -23,8 +23,10 @@ pub struct Note {
 pub enum Kind {
     /// The job would have reached something real.
     Stopped,
-    /// A stream has failed, which its job need not notice.
+    /// A write or a stream has failed, though the job may go on.
     Failed,
+    /// Another statement has, which a job can well expect.
+    Raised,
     Undeclared,
     /// The generated rows are not what the job needs.
     Rows,

@@ -135,6 +135,11 @@ impl Generator {
             _ if ["date", "day", "dt", "ds"].contains(&last_word) && !self.is_inferred => {
                 Cell::Text(day.to_string())
             }
+            _ if ["ts", "time", "timestamp", "datetime", "at"].contains(&last_word)
+                && !is_inferred =>
+            {
+                Cell::Text(format!("{day} 12:00:00"))
+            }
             _ if is_inferred => Cell::Text(char::from(b'a' + (row % 26) as u8).into()),
             // A job can cast digits to most types.
             _ => Cell::Text(number.to_string()),

@@ -45,12 +45,16 @@ impl<'a> Recipe<'a> {
         columns.extend(declared.filter(|it| names.insert(it.name.to_lowercase())));
         // Files in the job's format let it go on, and the gate says if the contract has another.
         let stated = datasets.iter().filter_map(|it| it.format.as_ref()).map(|it| it.value.clone());
-        let format = want
-            .format
-            .clone()
-            .or(stated.into_iter().find(|it| it != "table"))
-            .map(|it| it.to_lowercase());
-        let format = format.map(|it| if it == "binaryfile" { "text".to_owned() } else { it });
+        let stated = stated.into_iter().find(|it| it != "table");
+        let format = match (want.format.as_ref().map(|it| it.to_lowercase()), stated) {
+            (Some(own), Some(stated))
+                if own == "text" && ["csv", "json"].contains(&&*stated) && !columns.is_empty() =>
+            {
+                Some(stated)
+            }
+            (Some(own), _) if own == "binaryfile" => Some("text".to_owned()),
+            (own, stated) => own.or(stated),
+        };
         // A reader's own schema has the order of a CSV file's columns.
         let given = want.schema.as_deref().map(Column::all_in).unwrap_or_default();
         if format.as_deref() == Some("text") {
@@ -86,6 +90,12 @@ impl<'a> Recipe<'a> {
         options.extend(given.filter(|it| LAYOUT_OPTIONS.contains(&&*it.0)));
         if options.contains_key("sep") {
             options.remove("delimiter");
+        }
+        if want.options.get("inferschema").is_some_and(|it| it.eq_ignore_ascii_case("true")) {
+            let message = format!(
+                "the types that Spark infers from the real values in {path} are left to the real run"
+            );
+            answer.notes.push(Note::new(Kind::Rows, message));
         }
         if format == "hudi" {
             options.insert("hoodie.table.name".to_owned(), "generated".to_owned());

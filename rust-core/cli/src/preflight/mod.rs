@@ -79,6 +79,7 @@ fn rehearse(args: &Args, contracts: &[Contract]) -> Result<Outcome, String> {
         &mut variables,
         folder,
         contracts,
+        &args.command,
         &Options { day: day_in(&args.command), first_run: args.first_run },
     )?;
     let log = folder.join("job.log");

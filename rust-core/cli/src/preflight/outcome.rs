@@ -56,7 +56,7 @@ pub struct Unwritten {
 impl Outcome {
     pub fn of(
         reports: &[Report],
-        notes: BTreeSet<Note>,
+        mut notes: BTreeSet<Note>,
         contracts: &[Contract],
         job_status: u8,
     ) -> Self {
@@ -69,6 +69,7 @@ impl Outcome {
         // A loop makes the same check many times.
         checks.dedup();
         let unwritten = unwritten(&all, contracts);
+        notes.retain(|it| it.kind != Kind::Raised || !unwritten.is_empty());
         let has = |kind| notes.iter().any(|it| it.kind == kind);
         let violations = || checks.iter().flat_map(|it| &it.violations);
         let has_not_started = checks.iter().any(|it| it.location.is_none())
@@ -81,7 +82,9 @@ impl Outcome {
             {
                 Some("The job was stopped before it reached something real".to_owned())
             }
-            0 if has(Kind::Failed) => Some("A stream of the job failed".to_owned()),
+            0 if has(Kind::Failed) || has(Kind::Raised) => {
+                Some("A step of the job failed".to_owned())
+            }
             0 if reports.is_empty() => {
                 Some("The command ran no Spark or Beam job that the gate saw".to_owned())
             }

@@ -122,7 +122,7 @@ fn sentence(Note { kind, message, .. }: &Note) -> String {
     match kind {
         Kind::Stopped => format!("the sandbox stopped {message}"),
         Kind::Undeclared => format!("{message}. Add these lines:"),
-        Kind::Failed | Kind::Rows => message.clone(),
+        Kind::Failed | Kind::Raised | Kind::Rows => message.clone(),
     }
 }
 

@@ -1,12 +1,14 @@
 //! Prepares the folder and the variables that keep a job from anything real.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use invaract_contract::Contract;
+use invaract_contract::{Contract, Side};
 use invaract_gate::settings::pinned::Pins;
 use invaract_model::location::{PathName, Pattern};
 use invaract_sandbox::{FOLDER_VARIABLE, Options, PREFLIGHT_VARIABLE, note};
+use serde_json::json;
 
 use crate::launch::{self, Variables, absolute};
 use crate::{Response, contracts};
@@ -14,7 +16,11 @@ use crate::{Response, contracts};
 /// Below the sandbox's own folder.
 pub const REPORTS: &str = "reports";
 
-const PYTHON_GUARD: &str = include_str!("sitecustomize.py");
+const PYTHON: [(&str, &str); 3] = [
+    ("sitecustomize.py", include_str!("python/sitecustomize.py")),
+    ("invaract_callers.py", include_str!("python/invaract_callers.py")),
+    ("invaract_files.py", include_str!("python/invaract_files.py")),
+];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -64,22 +70,30 @@ pub fn add_preflight(
     variables: &mut Variables,
     folder: &Path,
     contracts: &[Contract],
+    command: &[OsString],
     options: &Options,
 ) -> Result<(), String> {
-    let (python, local) = (folder.join("python"), PathName::local_root());
-    let base = local.resolve(&absolute(Path::new("."))?);
-    let patterns = contracts
-        .iter()
-        .flat_map(Contract::datasets)
-        .map(|it| Pattern::new(&it.1.location.value, &base));
-    let samples = patterns.flat_map(|it| it.samples(&Default::default()));
-    let declared = Vec::from_iter(
-        samples.filter_map(|it| Some(it.as_path()?.to_string().strip_prefix("file:")?.to_owned())),
-    );
+    let (python, base) =
+        (folder.join("python"), PathName::local_root().resolve(&absolute(Path::new("."))?));
+    let local_paths = |side: Side| {
+        let datasets = contracts.iter().flat_map(Contract::datasets).filter(|it| it.0 == side);
+        let samples = datasets
+            .flat_map(|it| Pattern::new(&it.1.location.value, &base).samples(&Default::default()));
+        Vec::from_iter(
+            samples
+                .filter_map(|it| Some(it.as_path()?.to_string().strip_prefix("file:")?.to_owned())),
+        )
+    };
+    let words = command.iter().filter_map(|it| it.to_str()).flat_map(|it| it.split([',', '=']));
+    let job = json!({
+        "inputs": local_paths(Side::Input),
+        "outputs": local_paths(Side::Output),
+        "modules": Vec::from_iter(words.filter(|it| it.ends_with(".py"))),
+    });
     let write = || {
         fs::create_dir_all(&python)?;
-        fs::write(python.join("sitecustomize.py"), PYTHON_GUARD)?;
-        fs::write(python.join("declared.json"), serde_json::to_string(&declared)?)?;
+        PYTHON.iter().try_for_each(|(name, text)| fs::write(python.join(name), text))?;
+        fs::write(python.join("job.json"), job.to_string())?;
         Ok(serde_json::to_string(options)?)
     };
     variables.set(
@@ -88,7 +102,8 @@ pub fn add_preflight(
             .map_err(|cause: io::Error| format!("cannot write in {}: {cause}", folder.display()))?,
     );
     variables.prepend("PYTHONPATH", &absolute(&python)?, ':');
-    // dbt's telemetry would count as a connection that was stopped.
+    // dbt's telemetry would count as a connection that was stopped, and its tests would judge the generated rows.
     variables.set("DO_NOT_TRACK", "1");
+    variables.prepend("DBT_EXCLUDE_RESOURCE_TYPES", "test", ' ');
     Ok(())
 }

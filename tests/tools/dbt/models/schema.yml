@@ -16,6 +16,8 @@ models:
   - name: customers
     columns:
       - {name: id, data_type: int, data_tests: [not_null]}
+      - name: name
+        data_tests: [{accepted_values: {arguments: {values: [Ada, Bo, Bea]}}}]
   - name: orders
     columns:
       - {name: id, data_type: int}

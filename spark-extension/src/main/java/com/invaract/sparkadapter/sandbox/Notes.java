@@ -9,6 +9,7 @@ import java.nio.file.Paths;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 
 /** Leaves what the sandbox has to tell for the command that started it. */
 final class Notes {
@@ -16,6 +17,10 @@ final class Notes {
 
   static void add(String kind, String message) {
     add(Map.of("kind", kind, "message", message));
+  }
+
+  static String summaryOf(Throwable failure) {
+    return ExceptionUtils.getRootCauseMessage(failure).lines().findFirst().orElse("");
   }
 
   static void add(Map<?, ?> fields) {

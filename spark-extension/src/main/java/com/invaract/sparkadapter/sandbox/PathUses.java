@@ -25,10 +25,6 @@ final class PathUses {
 
   private static final Pattern TABLES = Pattern.compile("(?i)delta|iceberg|hudi");
 
-  private static final Pattern HADOOP =
-      Pattern.compile(
-          "(org\\.apache\\.hadoop\\.fs|com\\.invaract\\.sparkadapter\\.(sandbox|compat)|java|jdk)\\..*");
-
   private PathUses() {}
 
   static void source(Call call) throws Exception {
@@ -89,11 +85,7 @@ final class PathUses {
 
   /** A job can ask Hadoop itself whether its input is there. */
   static void askedByJob(Path path) {
-    String caller =
-        CallStack.qualifiedFrames().stream()
-            .filter(HADOOP.asMatchPredicate().negate())
-            .findFirst()
-            .orElse("java.");
+    String caller = SandboxFileSystem.caller();
     try {
       if (caller.startsWith("py4j.") || CallStack.isOfJob(caller)) {
         use(path.toString(), "look", null, Map.of(), Option.empty());

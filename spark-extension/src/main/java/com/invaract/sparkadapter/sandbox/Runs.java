@@ -1,10 +1,12 @@
 package com.invaract.sparkadapter.sandbox;
 
 import com.invaract.sparkadapter.compat.CallStack;
+import com.invaract.sparkadapter.compat.Reflect;
 import com.invaract.sparkadapter.observe.Sandboxed;
 import java.lang.reflect.InvocationTargetException;
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.SparkThrowable;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -16,6 +18,10 @@ import org.apache.spark.sql.streaming.Trigger;
 final class Runs {
   /** The class of SQLSTATE for a value that cannot be cast, parsed or divided by. */
   private static final String BAD_VALUE = "22";
+
+  private static final Pattern WRITES =
+      Pattern.compile(
+          "Insert|Save|Append|Overwrite|AsSelect|Merge|Update|Delete|Write|ReplaceData");
 
   private static final ThreadLocal<Boolean> IS_IN_COMMAND = ThreadLocal.withInitial(() -> false);
 
@@ -35,11 +41,18 @@ final class Runs {
       call.proceed();
     } catch (InvocationTargetException e) {
       if (!Sandboxed.takeViolation()) {
-        SparkThrowable cause = badValueIn(e).orElseThrow(() -> e);
+        Optional<SparkThrowable> badValue = badValueIn(e);
+        if (badValue.isEmpty()) {
+          String command = (String) Reflect.get(call.arguments[0], "analyzed", "nodeName");
+          Notes.add(
+              WRITES.matcher(command).find() ? "failed" : "raised",
+              "a statement failed: " + Notes.summaryOf(e));
+          throw e;
+        }
         Notes.add(
             "rows",
             "this write failed on the generated rows, after its plan was checked ("
-                + cause.getErrorClass()
+                + badValue.get().getErrorClass()
                 + ")");
       }
       call.answer(new InternalRow[0]);
@@ -58,10 +71,7 @@ final class Runs {
     try {
       ((StreamingQuery) call.proceed()).awaitTermination();
     } catch (StreamingQueryException e) {
-      Notes.add(
-          "failed",
-          "the stream failed: "
-              + ExceptionUtils.getRootCauseMessage(e).lines().findFirst().orElse(""));
+      Notes.add("failed", "the stream failed: " + Notes.summaryOf(e));
     } finally {
       Sandboxed.takeViolation();
     }

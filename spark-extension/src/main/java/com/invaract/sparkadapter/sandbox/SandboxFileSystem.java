@@ -38,10 +38,14 @@ public final class SandboxFileSystem extends FileSystem {
   private static final Map<String, String> SAME_STORE =
       Map.of("s3a", "s3", "s3n", "s3", "abfss", "abfs", "wasbs", "wasb");
 
-  /** These read the job's own code, which is no data. */
+  /** These read the job's own code, which is no data. Further up a stack, they prove nothing. */
   private static final Pattern READS_CODE =
       Pattern.compile(
-          "org\\.apache\\.spark\\.(util\\.DependencyUtils.*|SparkContext\\..*(addFile|addJar|checkRemoteJarFile).*|sql\\.artifact\\..*)");
+          "org\\.apache\\.spark\\.(util\\.DependencyUtils.*|SparkContext\\..*(addFile|addJar|checkRemoteJarFile).*)");
+
+  private static final Pattern PLUMBING =
+      Pattern.compile(
+          "(org\\.apache\\.hadoop\\.fs|com\\.invaract\\.sparkadapter\\.(sandbox|compat)|java|jdk)\\..*");
 
   private final RawLocalFileSystem disk =
       new RawLocalFileSystem() {
@@ -101,6 +105,14 @@ public final class SandboxFileSystem extends FileSystem {
     call.answer(factory);
   }
 
+  /** Returns the frame that has called the file system. */
+  static String caller() {
+    return CallStack.qualifiedFrames().stream()
+        .filter(PLUMBING.asMatchPredicate().negate())
+        .findFirst()
+        .orElse("java.");
+  }
+
   /** Returns whether the sandbox has a file at or below a path. */
   static boolean hasFiles(Path path) throws IOException {
     File file = new SandboxFileSystem().fileOf(path);
@@ -150,7 +162,7 @@ public final class SandboxFileSystem extends FileSystem {
     if (!fileOf(full).exists()) {
       if (uri.getScheme().equals("file")
           && new File(full.toUri().getPath()).exists()
-          && CallStack.qualifiedFrames().stream().anyMatch(READS_CODE.asMatchPredicate())) {
+          && READS_CODE.matcher(caller()).matches()) {
         return full;
       }
       PathUses.askedByJob(full);

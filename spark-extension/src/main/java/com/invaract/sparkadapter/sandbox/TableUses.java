@@ -50,6 +50,8 @@ final class TableUses {
         AnalysisException failure = (AnalysisException) e.getCause();
         if ("TABLE_OR_VIEW_NOT_FOUND".equals(failure.getErrorClass())) {
           use(partsOf(failure.getMessageParameters().get("relationName")), "read");
+        } else if (!"PATH_NOT_FOUND".equals(failure.getErrorClass())) {
+          Notes.add("raised", "a statement failed: " + Notes.summaryOf(e));
         }
       }
       throw e;
