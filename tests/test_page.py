@@ -363,7 +363,7 @@ def test_a_merged_page_has_the_table_of_applications(job, visit, tmp_path):
     cells = page.locator("#fleet tr", has_text="other").locator("td")
     expect(cells.nth(3)).to_have_text("warn")
     expect(cells.nth(5)).to_have_text("2001-01-01 exemption of p")
-    expect(cells.last).to_contain_text("Ready its last run passed")
+    expect(cells.last).to_contain_text("Not ready no run has written its output `wide`")
     expect(page.locator("#fleet li")).to_contain_text(["idle@1.0"])
     cells.first.locator("a").click()
     expect(page.locator("#policies li")).to_have_text(f"{MARKUP} Exempt until 2001-01-01 Soon")

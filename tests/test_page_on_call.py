@@ -104,7 +104,7 @@ def test_a_merge_is_drawn_as_its_clauses_in_their_order(open_check):
     assert steps[-5:-1] == [
         "MERGE ON id = key",
         "WHEN MATCHED AND key > cast(0 AS long) THEN DELETE",
-        "WHEN MATCHED THEN UPDATE SET size = size + 1",
+        "WHEN MATCHED THEN UPDATE SET size = size + cast(1 AS long)",
         "WHEN NOT MATCHED THEN INSERT id = key, size = 0",
     ]
 

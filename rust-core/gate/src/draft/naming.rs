@@ -69,10 +69,12 @@ fn of_application(name: &str) -> String {
 
 /// The first of these that tells the job from others: its name, its `jobId` and its script.
 pub fn application_name(job: &Job) -> String {
-    let names = || [&job.name, &job.job_id, &job.script].into_iter().flatten();
+    // A tool can name a job after its whole query, and folding takes more than linear time.
+    let start = |name: &String| String::from_iter(name.chars().take(1_000));
+    let names = || [&job.name, &job.job_id, &job.script].into_iter().flatten().map(start);
     let all = names()
-        .map(|it| of_application(it))
-        .chain(names().map(|it| place::word(&fold::segment(stem(it)))));
+        .map(|it| of_application(&it))
+        .chain(names().map(|it| place::word(&fold::segment(stem(&it)))));
     all.into_iter().find(|it| !it.is_empty()).unwrap_or_else(|| "unnamed".to_owned())
 }
 
