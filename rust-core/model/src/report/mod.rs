@@ -41,7 +41,7 @@ pub struct Job {
     /// Spark's application id, or else a random one.
     pub run_id: String,
     pub name: Option<String>,
-    /// The name of the main script of a Python pipeline.
+    /// The main script of a Python pipeline, or the main class of a Java one that has no name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub script: Option<String>,
     pub user: Option<String>,

@@ -18,6 +18,12 @@ final class CommandLine {
     return exact.size() == words.size() ? exact : words;
   }
 
+  /** Returns the main class, or the jar that was run. */
+  static String program() {
+    String first = System.getProperty("sun.java.command", "").split(" ", -1)[0];
+    return first.substring(first.lastIndexOf('/') + 1).replaceFirst("\\.jar$", "");
+  }
+
   private static List<String> ours(String[] arguments) {
     return Stream.of(arguments)
         .filter(it -> it.startsWith("--invaract"))

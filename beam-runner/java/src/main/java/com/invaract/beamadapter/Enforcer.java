@@ -129,6 +129,10 @@ final class Enforcer {
     Map<String, String> job = new HashMap<>();
     job.put("engineVersion", ReleaseInfo.getReleaseInfo().getVersion());
     job.put("name", options.getJobName());
+    // Beam gives this name to every job that calls `Pipeline.create()` with no options.
+    if (String.valueOf(options.getJobName()).startsWith("pipeline-")) {
+      job.put("script", CommandLine.program());
+    }
     job.put("user", System.getProperty("user.name"));
     return job;
   }

@@ -86,17 +86,14 @@ class BareJobTest {
         spark.invaract.report=$DIR/runs/{app}
         """);
 
-    launch(
-        job,
-        Map.of("INVARACT_PINNED_CONF", job.at("$DIR/pinned")),
-        "--invaractMode=off",
-        "--jobName=orders-20260131");
+    launch(job, Map.of("INVARACT_PINNED_CONF", job.at("$DIR/pinned")), "--invaractMode=off");
 
     assertThat(job.read("log"))
         .contains("ContractViolationException", "RUNTIME_DATA_QUALITY_VIOLATION");
     assertThat(job.committed("out").values()).containsExactly("{\"id\": 1}\n");
-    assertThat(job.read("runs/orders/report.json")).contains("\"given\":\"off\"", "sha256:");
-    assertThat(job.files("copies")).hasSize(1);
+    assertThat(job.read("runs/barejobtest_main/report.json"))
+        .contains("\"given\":\"off\"", "sha256:");
+    assertThat(job.files("copies").values()).anyMatch(it -> it.contains("id: test"));
   }
 
   private static void launch(Job job, Map<String, String> variables, String... flags)
