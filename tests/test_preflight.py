@@ -97,11 +97,12 @@ def test_a_job_that_fails_is_no_pass_and_an_output_is_absent_only_in_a_first_run
     assert (status, outcome["incomplete"]) == (2, "The job failed with the status 1")
 
 
-def test_real_files_at_declared_places_are_neither_read_nor_changed(host):
+def test_real_files_are_neither_read_nor_changed(host):
     for name in ("in", "out", "lib"):
         (host.folder / name).mkdir()
     for name in ("in", "out"):
         (host.folder / name / "real.json").write_text('{"text": "real", "id": 7}')
+    (host.folder / "state.txt").write_text("old")
     (host.folder / "lib/saving.py").write_text("def save(rows):\n    rows.write.json('out')")
     (host.folder / "job.py").write_text(
         START
@@ -121,6 +122,16 @@ try:
     spark.range(1).write.json("out")
 except Exception:
     pass
+with open("state.txt", "a") as state:
+    state.write(" new")
+assert open("state.txt").read() == "old new"
+pathlib.Path("state.tmp").write_text("newer")
+os.replace("state.tmp", "state.txt")
+assert pathlib.Path("state.txt").read_text() == "newer"
+try:
+    shutil.rmtree("lib")
+except PermissionError:
+    pass
 """
     )
     before = files_in(host.folder)
@@ -139,7 +150,8 @@ except Exception:
         "lib/saving.py:2",
         "job.py:15",
     ]
-    [failed] = outcome["notes"]
+    stopped, failed = outcome["notes"]
+    assert stopped["callSite"] == "job.py:25"
     assert (status, outcome["jobStatus"], failed["callSite"]) == (2, 0, "job.py:15")
     assert files_in(host.folder) == before
 

@@ -14,7 +14,7 @@ SANDBOX = os.path.dirname(HERE)
 with open(os.path.join(HERE, "job.json"), encoding="utf-8") as _file:
     JOB: dict[str, list[str]] = json.load(_file)
 
-_START = os.getcwd()
+START = os.getcwd()
 _STANDARD_LIBRARY = os.path.dirname(os.__file__)
 _ENGINES = ("py4j", "pyspark", "delta", "apache_beam")
 
@@ -45,7 +45,7 @@ def call_site() -> str | None:
         # The script that pip makes for a tool such as dbt is no code of the job's.
         is_installed = "-packages" in file or not file.endswith(".py")
         if not is_installed and module.partition(".")[0] not in _ENGINES:
-            return f"{_original(file).removeprefix(_START + os.sep)}:{frame.f_lineno}"
+            return f"{_original(file).removeprefix(START + os.sep)}:{frame.f_lineno}"
     return None
 
 

@@ -1,4 +1,4 @@
-"""Leads a job's own use of declared local datasets into the sandbox, where Spark has them."""
+"""Leads a job's own use of declared local datasets, and its other writes, into the sandbox."""
 
 from __future__ import annotations
 
@@ -6,11 +6,12 @@ import builtins
 import fnmatch
 import io
 import os
+import stat
 import sys
 from collections.abc import Callable
 from typing import Any
 
-from invaract_callers import JOB, SANDBOX, is_called_by, stop
+from invaract_callers import JOB, SANDBOX, START, call_site, is_called_by, stop
 
 #: Where the JVM's file system keeps the local disk.
 _DISK = os.path.join(SANDBOX, "files", "file", "@")
@@ -20,6 +21,10 @@ _PARENTS = {it[:length] for it in _DECLARED for length in range(1, len(it))}
 
 _ONE_PATH = "stat lstat access listdir scandir open mkdir rmdir remove unlink truncate chmod utime"
 _TWO_PATHS = "rename replace"
+
+_SYSTEM = ("/dev/", "/proc/", "/tmp/", os.path.join(os.environ.get("TMPDIR") or "/tmp", ""))
+_REAL_STAT, _REAL_OPEN = os.lstat, io.open
+_SHADOWED: set[str] = set()
 
 
 def install() -> None:
@@ -48,18 +53,58 @@ class _Redirected:
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         # A name within an open folder is wherever that folder is.
         is_relative = any(key.endswith("dir_fd") and it is not None for key, it in named.items())
-        paths = () if is_relative else tuple(map(_in_sandbox, arguments[: self._paths]))
+        given = () if is_relative else arguments[: self._paths]
+        if given and self._writes(arguments, named):
+            _shadow(given[-1])
+        paths = tuple(map(_in_sandbox, given))
         return self._call(*paths, *arguments[len(paths) :], **named)
+
+    def _writes(self, arguments: tuple[Any, ...], named: dict[str, Any]) -> bool:
+        if self._call is _REAL_OPEN:
+            mode = arguments[1] if len(arguments) > 1 else named.get("mode", "r")
+            return any(it in mode for it in "wax+")
+        return self._paths == 2 and len(arguments) == 2 and not os.path.isdir(arguments[0])
 
     def __reduce__(self) -> str:
         """It goes to a worker by its name, as the function that it stands for would."""
         return self.__name__
 
 
+def _is_file(path: str) -> bool:
+    try:
+        return stat.S_ISREG(_REAL_STAT(path).st_mode)
+    except (OSError, ValueError):
+        return False
+
+
+def _is_state(full: str) -> bool:
+    """Whether the job's own code is at an undeclared file that outlasts it, as a watermark does."""
+    is_lasting = full.startswith(START + os.sep) or not full.startswith(_SYSTEM)
+    # Libraries keep their caches and locks in hidden folders.
+    is_own = "__pycache__" not in full and "/." not in os.path.dirname(full).removeprefix(START)
+    if not is_lasting or not is_own or full.startswith(SANDBOX) or _reach(full, is_above=False):
+        return False
+    return call_site() is not None and not is_called_by(("pyspark", "apache_beam"))
+
+
+def _shadow(path: Any) -> None:
+    """Gives the job a copy to change. From then on, the path leads there."""
+    full = os.path.abspath(os.fsdecode(path)) if isinstance(path, str | os.PathLike) else None
+    if not full or full in _SHADOWED or not _is_state(full) or os.path.isdir(full):
+        return
+    os.makedirs(os.path.dirname(_DISK + full), exist_ok=True)
+    if os.path.isfile(full) and not _is_file(_DISK + full):
+        with _REAL_OPEN(full, "rb") as real, _REAL_OPEN(_DISK + full, "wb") as copy:
+            copy.writelines(real)
+    _SHADOWED.add(full)
+
+
 def _in_sandbox(path: Any) -> Any:
     if not isinstance(path, str | os.PathLike):
         return path
     full = os.path.abspath(os.fsdecode(path))
+    if full in _SHADOWED:
+        return _DISK + full
     if full.startswith(SANDBOX) or not _reach(full, is_above=False) or is_called_by(("pyspark",)):
         return path
     # The job makes the folders above a dataset on the real disk, or finds them there.
@@ -80,7 +125,7 @@ def _reach(path: str, is_above: bool) -> bool:
 
 
 def _guard(event: str, arguments: tuple[Any, ...]) -> None:
-    """Stops what would reach a dataset by a folder above it, or through a link."""
+    """Stops what would reach a dataset by a folder above it or through a link, or lose a file."""
     is_change = (
         event in ("shutil.rmtree", "shutil.move", "os.rename")
         or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR))
@@ -92,6 +137,8 @@ def _guard(event: str, arguments: tuple[Any, ...]) -> None:
     # These two go on to call the functions that are redirected.
     if full.startswith(SANDBOX) or (event.startswith("shutil") and _reach(full, is_above=False)):
         return
+    if event != "open" and full not in _SHADOWED and os.path.lexists(full) and _is_state(full):
+        raise stop(f"a change to {full} that does not go through Spark")
     real = os.path.realpath(full)
     is_parent = os.path.isdir(full) and (_reach(full, is_above=True) or _reach(real, is_above=True))
     if (
